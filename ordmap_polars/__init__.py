@@ -5,16 +5,16 @@ from ordmap_polars._duckdb.extension import install_extension as _install_extens
 from ordmap_polars._duckdb.macros import register
 from ordmap_polars._polars.namespace import Ordmap
 lazy from ordmap_polars import plot
-lazy from ordmap_polars._statistics.calibration import calibration
-lazy from ordmap_polars._statistics.compare import compare
-lazy from ordmap_polars._statistics.compare_groups import compare_groups
-lazy from ordmap_polars._statistics.compare_models import compare_models
-lazy from ordmap_polars._statistics.conformal_threshold import conformal_threshold
-lazy from ordmap_polars._statistics.confusion import confusion
-lazy from ordmap_polars._statistics.estimate_median import estimate_median
-lazy from ordmap_polars._statistics.fit_calibrator import fit_calibrator
-lazy from ordmap_polars._statistics.shares import shares
-lazy from ordmap_polars._statistics.summarize_items import summarize_items
+lazy from ordmap_polars._tables.calibration import calibration
+lazy from ordmap_polars._tables.compare import compare
+lazy from ordmap_polars._tables.compare_groups import compare_groups
+lazy from ordmap_polars._tables.compare_models import compare_models
+lazy from ordmap_polars._tables.conformal_threshold import conformal_threshold
+lazy from ordmap_polars._tables.confusion import confusion
+lazy from ordmap_polars._tables.estimate_median import estimate_median
+lazy from ordmap_polars._tables.fit_calibrator import fit_calibrator
+lazy from ordmap_polars._tables.shares import shares
+lazy from ordmap_polars._tables.summarize_items import summarize_items
 
 __version__ = "0.2.0"
 

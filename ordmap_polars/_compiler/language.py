@@ -31,7 +31,7 @@ Callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
 #: The loop metadata of an `unrolled_kernel`.
 UNROLL_REQUEST = "llvm.loop.unroll.full"
 
-type Role = Literal["inline", "outline", "hook", "external", "intrinsic", "reinterpret"]
+type Role = Literal["inline", "outline", "abstract", "external", "intrinsic", "reinterpret"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +71,9 @@ def unrolled_kernel[F: Callable[..., Any]](function: F) -> F:
     return cast(F, Kernel(function, "inline", should_unroll=True))
 
 
-def hook[F: Callable[..., Any]](function: F) -> F:
+def abstract_kernel[F: Callable[..., Any]](function: F) -> F:
     """Declare a signature that `linker.link_kernel` binds to a kernel or a constant record."""
-    return cast(F, Kernel(function, "hook"))
+    return cast(F, Kernel(function, "abstract"))
 
 
 def external[F: Callable[..., Any]](function: F) -> F:

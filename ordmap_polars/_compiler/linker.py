@@ -32,14 +32,14 @@ def link_kernels(
 ) -> list[int]:
     """Return the address of a C function for each entry kernel.
 
-    An entry takes integers and records, and returns nothing. `bindings` maps each hook that the
-    entries reach to a kernel, or to a `Record` without pointers that the hook returns as a
+    An entry takes integers and records, and returns nothing. `bindings` maps each abstract kernel
+    that the entries reach to a kernel, or to a `Record` without pointers that it returns as a
     compile-time constant. `can_unroll` says that each `unrolled_kernel`'s loops then have small,
     constant lengths.
     """
     targets = {
-        hook.symbol: bytes(target) if isinstance(target, Record) else target
-        for hook, target in bindings.items()
+        abstract.symbol: bytes(target) if isinstance(target, Record) else target
+        for abstract, target in bindings.items()
     }
     identity = (*entries, *targets.items(), optimization_level, can_unroll)
     if identity not in _addresses:
@@ -89,7 +89,7 @@ def _link_modules(
     while pending:
         symbol, declared = pending.popitem()
         defined.add(symbol)
-        target = targets[symbol] if declared.role == "hook" else declared
+        target = targets[symbol] if declared.role == "abstract" else declared
         if isinstance(target, bytes):
             linked.link_in(llvm.parse_assembly(_write_constant(symbol, target), context))
             continue

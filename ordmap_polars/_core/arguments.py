@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 from ordmap_polars._constants import MAX_LABELS
-from ordmap_polars._core.scale import Label
+from ordmap_polars._labels.scale import Label
 from ordmap_polars.exceptions import ArgumentError, LimitError
 
 type Ties = Literal["upper", "lower"]

@@ -8,7 +8,7 @@ lazy import json
 
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._core.arguments import parse_numbers
-from ordmap_polars._core.scale import Scale, parse_labels
+from ordmap_polars._labels.scale import Scale, parse_labels
 from ordmap_polars.exceptions import ArgumentError, ScaleError
 
 #: Users store calibrators, so every later release must read this version.

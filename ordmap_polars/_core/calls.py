@@ -9,10 +9,10 @@ from ordmap_polars._core.arguments import parse_ties
 from ordmap_polars._core.calibrator import Calibrator
 from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.functions import Function, Result
-from ordmap_polars._core.inference import require_direction
 from ordmap_polars._core.options import Options, validate_classes_have_labels
 from ordmap_polars._core.read_plan import ReadPlan, plan_read
-from ordmap_polars._core.scale import Scale
+from ordmap_polars._labels.inference import require_direction
+from ordmap_polars._labels.scale import Scale
 from ordmap_polars.exceptions import ArgumentError, ColumnTypeError, ScaleError
 
 

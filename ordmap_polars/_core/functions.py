@@ -8,17 +8,17 @@ from typing import Any
 from ordmap_polars._constants import TIE_TOLERANCE
 from ordmap_polars._core import arguments
 from ordmap_polars._core.calibrator import compute_calibrator_parameters, parse_calibrator
-from ordmap_polars._core.scale import Scale
 from ordmap_polars._kernels import functions as kernels
 from ordmap_polars._kernels import results
+from ordmap_polars._labels.scale import Scale
 
 
 @dataclass(frozen=True)
 class Result:
-    """A result type: the hook that a function's kernel binds, and how its value is stored."""
+    """A result type."""
 
     name: str
-    compute_hook: Callable[..., Any]
+    abstract_compute: Callable[..., Any]
     emit: Callable[..., None]
     store: Callable[..., None]
 

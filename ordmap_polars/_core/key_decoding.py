@@ -8,8 +8,8 @@ lazy import re
 lazy from decimal import Decimal
 
 from ordmap_polars._core.column_types import UNSIGNED_STORAGES, ColumnType
-from ordmap_polars._core.pairs import FieldType, select_pair_fields
 from ordmap_polars._kernels import codes, text
+from ordmap_polars._labels.pairs import FieldType, select_pair_fields
 
 _FIELD_TYPES: dict[int, FieldType] = {
     text.TEXT_FIELD: "text",

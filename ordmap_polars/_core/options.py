@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from ordmap_polars._core.arguments import parse_choice, parse_probability
-from ordmap_polars._core.inference import is_non_response
 from ordmap_polars._core.kinds import KINDS
-from ordmap_polars._core.scale import Label, Scale, parse_labels
+from ordmap_polars._labels.inference import is_non_response
+from ordmap_polars._labels.scale import Label, Scale, parse_labels
 from ordmap_polars.exceptions import ArgumentError, ScaleError
 
 
@@ -14,7 +14,7 @@ from ordmap_polars.exceptions import ArgumentError, ScaleError
 class Options:
     scale: Scale | None = None  #: `labels`, with any that `missing` lists
     classes: Scale | None = None
-    kind: str = "probabilities"
+    kind: str | None = None  #: None leaves it to the column's type, or to a calibrator
     strict: bool = True
     missing: Scale | None = None
     unmatched_tolerance: float | None = None
@@ -26,7 +26,7 @@ class Options:
 def parse_options(
     labels: object = None,
     classes: object = None,
-    kind: object = "probabilities",
+    kind: object = None,
     strict: object = True,
     missing: object = None,
     unmatched_tolerance: object = None,
@@ -34,7 +34,7 @@ def parse_options(
     options = Options(
         _parse_scale(labels, "labels"),
         _parse_scale(classes, "classes"),
-        parse_choice(kind, "kind", tuple(KINDS)),
+        None if kind is None else parse_choice(kind, "kind", tuple(KINDS)),
         parse_choice(strict, "strict", (True, False)),
         _parse_scale(missing, "missing"),
         None

@@ -96,7 +96,7 @@ class Program:
             conversion.convert_values: plan.read.kind.convert,
             side_inputs.load_truths: side_inputs.load_truth_column if plan.truth_type else skip,
             side_inputs.load_weights: _select_weight_loader(plan.weights_type),
-            plan.result.compute_hook: plan.kernel,
+            plan.result.abstract_compute: plan.kernel,
             results.emit_result: plan.result.emit,
             results.store_results: plan.result.store,
         }

@@ -7,8 +7,6 @@ from string.templatelib import Template
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._core import shapes
 from ordmap_polars._core.column_types import ColumnPath, ColumnType, resolve_paths
-from ordmap_polars._core.fields import match_fields, validate_field_classes
-from ordmap_polars._core.inference import find_missing_names, infer_scale
 from ordmap_polars._core.kinds import KINDS, InputKind
 from ordmap_polars._core.options import (
     Options,
@@ -16,9 +14,11 @@ from ordmap_polars._core.options import (
     validate_classes_have_labels,
     validate_value_labels,
 )
-from ordmap_polars._core.scale import Scale, is_blank
-from ordmap_polars._core.spelling import normalize_label
 from ordmap_polars._kernels import codes
+from ordmap_polars._labels.fields import match_fields, validate_field_classes
+from ordmap_polars._labels.inference import find_missing_names, infer_scale
+from ordmap_polars._labels.scale import Scale, is_blank
+from ordmap_polars._labels.spelling import normalize_label
 from ordmap_polars.exceptions import ArgumentError, ColumnTypeError, LimitError, ScaleError
 
 
@@ -140,7 +140,8 @@ def plan_read(
 
 def select_kind(column_type: ColumnType, options: Options) -> InputKind:
     is_enum = shapes.get_enum_type(column_type) is not None
-    return KINDS["answers" if is_enum and options.kind == "probabilities" else options.kind]
+    name = options.kind or "probabilities"
+    return KINDS["answers" if is_enum and name == "probabilities" else name]
 
 
 def describe_wrong_length(length: int, lengths: range) -> Template:

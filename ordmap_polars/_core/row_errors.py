@@ -7,10 +7,10 @@ from string.templatelib import Template
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._core import shapes
 from ordmap_polars._core.calls import CallPlan
-from ordmap_polars._core.inference import is_non_response
 from ordmap_polars._core.read_plan import ReadPlan, describe_wrong_length
-from ordmap_polars._core.scale import is_blank
 from ordmap_polars._kernels import codes
+from ordmap_polars._labels.inference import is_non_response
+from ordmap_polars._labels.scale import is_blank
 from ordmap_polars.exceptions import (
     ColumnTypeError,
     InvalidRowError,

@@ -6,14 +6,14 @@ from string.templatelib import Template
 from typing import Any
 
 from ordmap_polars._core.column_types import ColumnPath, ColumnType
-from ordmap_polars._core.pairs import (
+from ordmap_polars._kernels import keyed, positional, text
+from ordmap_polars._labels.pairs import (
     CANDIDATE_NAMES,
     LABEL_NAMES,
     FieldType,
     matches_name,
     select_pair_fields,
 )
-from ordmap_polars._kernels import keyed, positional, text
 from ordmap_polars.exceptions import ColumnTypeError
 
 

@@ -1,4 +1,4 @@
-"""One thread's `Batch` record, with the memory and the lookups that it points to."""
+"""One thread's `KernelArguments` record, with the memory and the lookups that it points to."""
 
 import ctypes
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.key_cache import KeyResolver, create_label_resolver
 from ordmap_polars._core.program import Program
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.records import BLOCK_SIZE, TILE_SIZE, Batch, Column
+from ordmap_polars._kernels.records import BLOCK_SIZE, TILE_SIZE, ColumnView, KernelArguments
 
 #: The most bytes that the field names of a pair in text may have together.
 _TEXT_BUFFER_SIZE = 2048
@@ -22,20 +22,20 @@ class Workspace:
     def __init__(self, program: Program) -> None:
         plan, read = program.call_plan, program.call_plan.read
         self.program = program
-        self.batch = batch = Batch()
-        columns = allocate_span(Column, len(read.column_types))
-        self.columns: list[Column] = list(columns.owner)
+        self.arguments = arguments = KernelArguments()
+        columns = allocate_span(ColumnView, len(read.column_types))
+        self.columns: list[ColumnView] = list(columns.owner)
         for column, column_type in zip(self.columns, read.column_types, strict=True):
             describe_column(column, column_type)
-        self.truth = describe_column(Column(), plan.truth_type)
-        self.weights = describe_column(Column(), plan.weights_type)
-        self.state_keys = Column()
+        self.truth = describe_column(ColumnView(), plan.truth_type)
+        self.weights = describe_column(ColumnView(), plan.weights_type)
+        self.state_keys = ColumnView()
 
         mass_count = read.read_count or MAX_LABELS
         entry_count = MAX_LABELS if read.shape in (shapes.PAIRS, shapes.TEXT) else BLOCK_SIZE
         entry_values = allocate_span(ctypes.c_double, entry_count)
         self._entry_indices = allocate_span(ctypes.c_int64, entry_count)
-        batch.attach(
+        arguments.attach(
             plan=program.plan,
             columns=columns,
             truth=self.truth,
@@ -52,13 +52,13 @@ class Workspace:
             upper_indices=allocate_span(ctypes.c_int64, BLOCK_SIZE),
         )
         self._resolvers = self._create_resolvers()
-        batch.attach(**{name: resolver.cache for name, resolver in self._resolvers.items()})
+        arguments.attach(**{name: resolver.cache for name, resolver in self._resolvers.items()})
         if read.shape is shapes.STRUCT and mass_count > STACK_WORD_COUNT:
-            batch.attach(tile=allocate_span(ctypes.c_double, TILE_SIZE * mass_count))
+            arguments.attach(tile=allocate_span(ctypes.c_double, TILE_SIZE * mass_count))
         if read.shape is shapes.TEXT:
-            batch.attach(
+            arguments.attach(
                 text_buffer=allocate_span(ctypes.c_uint8, _TEXT_BUFFER_SIZE),
-                parsed_values=Column(data=entry_values.address, size=entry_count),
+                parsed_values=ColumnView(data=entry_values.address, size=entry_count),
             )
 
     def _create_resolvers(self) -> dict[str, KeyResolver]:
@@ -79,35 +79,41 @@ class Workspace:
         return resolvers
 
     def create_error(self, read_value: Callable[[str, int], object]) -> BaseException:
-        """Return the error for the batch's `status`.
+        """Return the error for the arguments' `status`.
 
         `read_value` takes "p" or "weights" and a row index, and returns that value.
         """
-        batch = self.batch
-        if batch.status == codes.CALLBACK_FAILED:
+        arguments = self.arguments
+        if arguments.status == codes.CALLBACK_FAILED:
             return next(r for r in self._resolvers.values() if r.cache.has_failed).take_error()
         unmatched_labels = []
-        if batch.status in (codes.OUTSIDE_SCALE, codes.TRUTH_OUTSIDE_SCALE):
-            name = "label_cache" if batch.status == codes.OUTSIDE_SCALE else "truth_cache"
+        if arguments.status in (codes.OUTSIDE_SCALE, codes.TRUTH_OUTSIDE_SCALE):
+            name = "label_cache" if arguments.status == codes.OUTSIDE_SCALE else "truth_cache"
             unmatched_labels = [
                 self._resolvers[name].objects.get(index) if index <= codes.OUTSIDE_INDEX else None
-                for index in self._entry_indices.owner[: batch.row_length]
+                for index in self._entry_indices.owner[: arguments.row_length]
                 if index < 0 and index != codes.MISSING_INDEX
             ]
         source = (
-            "weights" if batch.status in (codes.UNREADABLE_WEIGHT, codes.INVALID_WEIGHT) else "p"
+            "weights"
+            if arguments.status in (codes.UNREADABLE_WEIGHT, codes.INVALID_WEIGHT)
+            else "p"
         )
-        is_shown = batch.status != codes.TOO_LONG and not self.program.call_plan.is_finalizer
-        row_value = read_value(source, batch.error_row) if is_shown else None
+        is_shown = arguments.status != codes.TOO_LONG and not self.program.call_plan.is_finalizer
+        row_value = read_value(source, arguments.error_row) if is_shown else None
         return row_errors.create_row_error(
             self.program.call_plan,
             row_errors.RowFailure(
-                batch.status, row_value, batch.row_length, batch.row_total, unmatched_labels
+                arguments.status,
+                row_value,
+                arguments.row_length,
+                arguments.row_total,
+                unmatched_labels,
             ),
         )
 
 
-def describe_column(column: Column, column_type: ColumnType | None) -> Column:
+def describe_column(column: ColumnView, column_type: ColumnType | None) -> ColumnView:
     """Fill the fields of a view that depend only on its type."""
     if column_type:
         column.storage, column.divisor = column_type.storage, 10.0**column_type.decimal_scale

@@ -10,7 +10,7 @@ from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.program import Program
 from ordmap_polars._core.workspace import Workspace
 from ordmap_polars._duckdb.kernels import records
-from ordmap_polars._duckdb.kernels.records import Site, VectorPath, Worker
+from ordmap_polars._duckdb.kernels.records import BoundCall, ThreadState, VectorPath
 from ordmap_polars._duckdb.library import fill_error_slot
 from ordmap_polars._duckdb.values import format_cell
 from ordmap_polars._kernels import codes
@@ -23,10 +23,10 @@ _CHUNK_SIZE = 2048
 class CallSite(ABC):
     def __init__(self, paths: Sequence[VectorPath], argument_count: int) -> None:
         self._argument_count = argument_count
-        self._workers: dict[int, Worker] = {}
+        self._workers: dict[int, ThreadState] = {}
         path_span = allocate_span(VectorPath, len(paths))
         path_span.owner[:] = paths
-        self.record = Site()
+        self.record = BoundCall()
         self.record.attach(
             notify=create_callback(self._answer_request),
             idle_workers=allocate_span(ctypes.c_int64, _MAX_IDLE_WORKERS),
@@ -39,12 +39,12 @@ class CallSite(ABC):
         """Forget what past queries left behind. No query uses the site at this time."""
 
     @abstractmethod
-    def _complete_worker(self, worker: Worker) -> None: ...
+    def _complete_worker(self, worker: ThreadState) -> None: ...
 
     @abstractmethod
-    def _create_error(self, worker: Worker) -> BaseException: ...
+    def _create_error(self, worker: ThreadState) -> BaseException: ...
 
-    def _specialize(self, worker: Worker) -> None:
+    def _specialize(self, worker: ThreadState) -> None:
         raise NotImplementedError
 
     def _answer_request(self, event: int, address: int) -> None:
@@ -79,7 +79,7 @@ class CallSite(ABC):
         self._workers.clear()
 
     def _create_worker(self) -> int:
-        worker = Worker()
+        worker = ThreadState()
         worker.attach(
             arguments=allocate_span(ctypes.c_int64, self._argument_count),
             vectors=allocate_span(ctypes.c_int64, self.record.paths.size),
@@ -115,17 +115,17 @@ class PlannedSite(CallSite):
         is_finalizer = self._program.call_plan.is_finalizer  # which takes one row at a time
         self.record.rows_until_specialized = 0 if is_finalizer else program.SPECIALIZATION_ROW_COUNT
 
-    def _specialize(self, worker: Worker) -> None:
-        batch = worker.workspace.batch
+    def _specialize(self, worker: ThreadState) -> None:
+        batch = worker.workspace.arguments
         length, batch.max_narrow_length = batch.max_narrow_length, 0
         self.record.kernel = self._program.link_specialized_kernel(length)
 
-    def _complete_worker(self, worker: Worker) -> None:
+    def _complete_worker(self, worker: ThreadState) -> None:
         worker.workspace = workspace = Workspace(self._program)
-        worker.attach(batch=workspace.batch, columns=workspace.batch.columns)
-        workspace.state_keys.storage, workspace.batch.state_stride = codes.INT64, 1
+        worker.attach(batch=workspace.arguments, columns=workspace.batch.columns)
+        workspace.state_keys.storage, workspace.arguments.state_stride = codes.INT64, 1
 
-    def _create_error(self, worker: Worker) -> BaseException:
+    def _create_error(self, worker: ThreadState) -> BaseException:
         plan = self._program.call_plan
         types: dict[str, ColumnType] = {"p": plan.read.column_type}
         if plan.weights_type:
@@ -138,11 +138,11 @@ class PlannedSite(CallSite):
         )
 
 
-def get_argument_vector(worker: Worker, index: int) -> int:
+def get_argument_vector(worker: ThreadState, index: int) -> int:
     return ctypes.c_int64.from_address(worker.arguments.address + 8 * index).value
 
 
-def _allocate_buffers(worker: Worker, capacity: int) -> None:
+def _allocate_buffers(worker: ThreadState, capacity: int) -> None:
     worker.attach(
         validity=allocate_span(ctypes.c_uint8, capacity),
         sum_addresses=allocate_span(ctypes.c_int64, capacity),

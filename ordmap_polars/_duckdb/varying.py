@@ -7,12 +7,12 @@ from functools import partial
 from ordmap_polars._compiler.language import allocate_span
 from ordmap_polars._core.key_cache import KeyResolver
 from ordmap_polars._core.workspace import describe_column
-from ordmap_polars._duckdb.kernels.records import VectorPath, Worker
+from ordmap_polars._duckdb.kernels.records import ThreadState, VectorPath
 from ordmap_polars._duckdb.planning import Arguments, plan_site
 from ordmap_polars._duckdb.sites import CallSite, PlannedSite, get_argument_vector
 from ordmap_polars._duckdb.values import read_cell
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.records import Column
+from ordmap_polars._kernels.records import ColumnView
 from ordmap_polars.exceptions import ArgumentError
 
 #: How many distinct combinations of varying options each thread keeps a site for.
@@ -43,8 +43,8 @@ class VaryingSite(CallSite):
         self._drop_workers()  # whose cached sites point to the finalizers
         self._finalizers.clear()
 
-    def _complete_worker(self, worker: Worker) -> None:
-        columns = allocate_span(Column, len(self._types))
+    def _complete_worker(self, worker: ThreadState) -> None:
+        columns = allocate_span(ColumnView, len(self._types))
         for column, column_type in zip(columns.owner, self._types, strict=True):
             describe_column(column, column_type)
         # Through weak references, so that the site's memory is freed without a garbage collection.
@@ -52,7 +52,7 @@ class VaryingSite(CallSite):
         worker.resolver = KeyResolver(find_site, _MAX_CACHED_SITES)
         worker.attach(columns=columns, site_cache=worker.resolver.cache)
 
-    def _find_site(self, worker: Worker, *_: object) -> tuple[int, object]:
+    def _find_site(self, worker: ThreadState, *_: object) -> tuple[int, object]:
         types = self._arguments.types
         values = {
             name: read_cell(get_argument_vector(worker, index), worker.key_row, types[name])
@@ -65,6 +65,6 @@ class VaryingSite(CallSite):
             site.record.finalizer = site.finalizer.address
         return site.address, site
 
-    def _create_error(self, worker: Worker) -> BaseException:
+    def _create_error(self, worker: ThreadState) -> BaseException:
         resolver: KeyResolver = worker.resolver
         return resolver.take_error()

@@ -1,18 +1,18 @@
-"""Reads nulls, numbers, strings and list extents from a `Column`."""
+"""Reads nulls, numbers, strings and list extents from a `ColumnView`."""
 
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, UInt8, kernel, outlined_kernel
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.records import Column, Layout
+from ordmap_polars._kernels.records import ColumnView, Layout
 
 
 @kernel
-def view_validity(column: Column) -> Span[UInt8]:
+def view_validity(column: ColumnView) -> Span[UInt8]:
     return memory.view_uint8(column.validity, (column.validity_offset + column.size + 7) >> 3)
 
 
 @kernel
-def is_null(column: Column, index: int) -> bool:
+def is_null(column: ColumnView, index: int) -> bool:
     if not column.validity:
         return False
     bit = column.validity_offset + index
@@ -26,7 +26,7 @@ def create_mask(count: int) -> int:
 
 
 @outlined_kernel
-def find_nulls(column: Column, start: int, count: int) -> int:
+def find_nulls(column: ColumnView, start: int, count: int) -> int:
     """Return a bit for each null among up to 64 values of a column that has a bitmap."""
     bitmap, bit = view_validity(column), column.validity_offset + start
     shift, first_byte = bit & 7, bit >> 3
@@ -39,7 +39,7 @@ def find_nulls(column: Column, start: int, count: int) -> int:
 
 
 @kernel
-def count_nulls(column: Column, start: int, count: int) -> int:
+def count_nulls(column: ColumnView, start: int, count: int) -> int:
     null_count = 0
     while column.validity and count > 0:
         nulls = find_nulls(column, start, memory.select(count < 64, count, 64))
@@ -52,7 +52,7 @@ def count_nulls(column: Column, start: int, count: int) -> int:
 
 
 @kernel
-def locate_list(layout: Layout, lists: Column, row: int) -> tuple[int, int]:
+def locate_list(layout: Layout, lists: ColumnView, row: int) -> tuple[int, int]:
     """Return the index of a row's first value, and its length."""
     if layout.list_storage == codes.FIXED_SIZE:
         return row * layout.array_size, layout.array_size
@@ -64,7 +64,7 @@ def locate_list(layout: Layout, lists: Column, row: int) -> tuple[int, int]:
 
 
 @kernel
-def read_number(column: Column, storage: int, index: int) -> float:
+def read_number(column: ColumnView, storage: int, index: int) -> float:
     """Read a value as a float. `storage` is the column's own code, or ANY_STORAGE."""
     if storage == codes.FLOAT64:
         return memory.view_float64(column.data, column.size)[index]
@@ -78,7 +78,7 @@ def read_number(column: Column, storage: int, index: int) -> float:
 
 
 @outlined_kernel
-def read_any_number(column: Column, index: int) -> float:
+def read_any_number(column: ColumnView, index: int) -> float:
     storage = column.storage
     low, high = read_words(column, storage, index)
     if storage == codes.FLOAT64:
@@ -93,7 +93,7 @@ def read_any_number(column: Column, index: int) -> float:
 
 
 @kernel
-def read_words(column: Column, storage: int, index: int) -> tuple[int, int]:
+def read_words(column: ColumnView, storage: int, index: int) -> tuple[int, int]:
     """Return a value's bits, as a low and a high word. Narrow integers keep their value."""
     data, size = column.data, column.size
     if storage >= codes.INT128:
@@ -115,7 +115,7 @@ def read_words(column: Column, storage: int, index: int) -> tuple[int, int]:
 
 
 @kernel
-def read_string(column: Column, index: int) -> Span[UInt8]:
+def read_string(column: ColumnView, index: int) -> Span[UInt8]:
     low, high = read_words(column, codes.STRING_VIEW, index)
     size = low & 0xFFFFFFFF
     if size <= codes.MAX_INLINE_STRING_SIZE:

@@ -3,11 +3,11 @@
 import math
 
 from ordmap_polars._compiler.intrinsics import select
-from ordmap_polars._compiler.language import Span, hook, kernel
+from ordmap_polars._compiler.language import Span, abstract_kernel, kernel
 from ordmap_polars._kernels.elementary import compute_exp
 
 
-@hook
+@abstract_kernel
 def convert_values(values: Span[float]) -> None: ...
 
 

@@ -10,7 +10,7 @@ from ordmap_polars._kernels.columns import is_null, locate_list, read_number
 from ordmap_polars._kernels.conversion import convert_values
 from ordmap_polars._kernels.lookup import find_label
 from ordmap_polars._kernels.positional import reserve_masses
-from ordmap_polars._kernels.records import Batch, get_layout
+from ordmap_polars._kernels.records import KernelArguments, get_layout
 from ordmap_polars._kernels.validation import (
     clamp_negatives,
     compute_sum_tolerance,
@@ -20,43 +20,43 @@ from ordmap_polars._kernels.validation import (
 
 
 @kernel
-def reserve_filled_masses(batch: Batch, value: float) -> Span[float]:
-    masses = reserve_masses(batch, 0)
+def reserve_filled_masses(arguments: KernelArguments, value: float) -> Span[float]:
+    masses = reserve_masses(arguments, 0)
     for index in range(len(masses)):
         masses[index] = value
     return masses
 
 
 @kernel
-def scatter_masses(batch: Batch, values: Span[float]) -> int:
+def scatter_masses(arguments: KernelArguments, values: Span[float]) -> int:
     """Add up each label's mass. Logits become masses first, so that repeats add up."""
     convert_values(values)
     status = clamp_negatives(values) if has_negative(values) else codes.VALID
     if status != codes.VALID:
         return status
-    masses = reserve_filled_masses(batch, 0.0)
+    masses = reserve_filled_masses(arguments, 0.0)
     total = unmatched_mass = dropped_mass = 0.0
     for entry in range(len(values)):
-        label_index, mass = batch.entry_indices[entry], values[entry]
+        label_index, mass = arguments.entry_indices[entry], values[entry]
         total += mass
         if label_index >= 0:
             masses[label_index] += mass
         else:
             dropped_mass += mass
             unmatched_mass += select(label_index == codes.MISSING_INDEX, 0.0, mass)
-    batch.dropped_mass = dropped_mass
-    tolerance = batch.plan.unmatched_tolerance
+    arguments.dropped_mass = dropped_mass
+    tolerance = arguments.plan.unmatched_tolerance
     tolerance = select(tolerance < 0, compute_sum_tolerance(len(masses)), tolerance)
     is_within_tolerance = not unmatched_mass > tolerance * (1 + 1e-9) * total
     return select(is_within_tolerance, codes.VALID, codes.OUTSIDE_SCALE)
 
 
 @kernel
-def scatter_running_totals(batch: Batch, values: Span[float]) -> int:
+def scatter_running_totals(arguments: KernelArguments, values: Span[float]) -> int:
     """Put running totals in scale order. An omitted label repeats the total before it."""
-    layout, totals = get_layout(batch), reserve_filled_masses(batch, math.nan)
+    layout, totals = get_layout(arguments), reserve_filled_masses(arguments, math.nan)
     for entry in range(len(values)):
-        label_index = batch.entry_indices[entry]
+        label_index = arguments.entry_indices[entry]
         if label_index < 0:
             return codes.OUTSIDE_SCALE
         if math.isnan(values[entry]):
@@ -75,20 +75,20 @@ def scatter_running_totals(batch: Batch, values: Span[float]) -> int:
 
 
 @kernel
-def scatter_entries(batch: Batch, length: int, null_count: int) -> int:
+def scatter_entries(arguments: KernelArguments, length: int, null_count: int) -> int:
     """Turn `entry_values` and `entry_indices` into masses."""
-    status = validate_length(batch, length, null_count, False)
+    status = validate_length(arguments, length, null_count, False)
     if status != codes.VALID:
         return status
-    values = slice_span(batch.entry_values, 0, length)
-    if get_layout(batch).is_running:
-        return scatter_running_totals(batch, values)
-    return scatter_masses(batch, values)
+    values = slice_span(arguments.entry_values, 0, length)
+    if get_layout(arguments).is_running:
+        return scatter_running_totals(arguments, values)
+    return scatter_masses(arguments, values)
 
 
 @kernel
-def load_pairs(batch: Batch, row: int) -> int:
-    layout, columns = get_layout(batch), batch.columns
+def load_pairs(arguments: KernelArguments, row: int) -> int:
+    layout, columns = get_layout(arguments), arguments.columns
     last = len(columns) - 1
     lists, entries, labels, values = columns[0], columns[last - 2], columns[last - 1], columns[last]
     if is_null(lists, row):
@@ -100,28 +100,31 @@ def load_pairs(batch: Batch, row: int) -> int:
     for entry in range(length):
         index = start + entry
         if is_null(entries, index) or is_null(values, index):
-            batch.entry_values[entry], batch.entry_indices[entry] = 0.0, codes.BLANK_INDEX
+            arguments.entry_values[entry], arguments.entry_indices[entry] = 0.0, codes.BLANK_INDEX
             null_count += 1
             continue
-        label_index = find_label(batch.label_cache, labels, layout.label_storage, index)
+        label_index = find_label(arguments.label_cache, labels, layout.label_storage, index)
         if label_index == codes.FAILED_INDEX:
             return codes.CALLBACK_FAILED
-        batch.entry_indices[entry] = label_index
-        batch.entry_values[entry] = read_number(values, layout.value_storage, index)
-    return scatter_entries(batch, length, null_count)
+        arguments.entry_indices[entry] = label_index
+        arguments.entry_values[entry] = read_number(values, layout.value_storage, index)
+    return scatter_entries(arguments, length, null_count)
 
 
 @kernel
-def count_answers(batch: Batch, start: int, count: int) -> int:
+def count_answers(arguments: KernelArguments, start: int, count: int) -> int:
     """Give each answer one unit of mass. Null, blank and `missing` answers get none."""
-    labels, storage = batch.columns[len(batch.columns) - 1], get_layout(batch).label_storage
-    masses = reserve_filled_masses(batch, 0.0)
+    labels, storage = (
+        arguments.columns[len(arguments.columns) - 1],
+        get_layout(arguments).label_storage,
+    )
+    masses = reserve_filled_masses(arguments, 0.0)
     for index in range(start, start + count):
-        label_index = find_label(batch.label_cache, labels, storage, index)
+        label_index = find_label(arguments.label_cache, labels, storage, index)
         if label_index >= 0:
             masses[label_index] += 1
         elif label_index <= codes.OUTSIDE_INDEX:
-            batch.entry_indices[0], batch.row_length = label_index, 1
+            arguments.entry_indices[0], arguments.row_length = label_index, 1
             return codes.OUTSIDE_SCALE
         elif label_index == codes.FAILED_INDEX:
             return codes.CALLBACK_FAILED
@@ -129,36 +132,38 @@ def count_answers(batch: Batch, start: int, count: int) -> int:
 
 
 @kernel
-def load_answer(batch: Batch, row: int) -> int:
-    return count_answers(batch, row, 1)
+def load_answer(arguments: KernelArguments, row: int) -> int:
+    return count_answers(arguments, row, 1)
 
 
 @kernel
-def load_answer_list(batch: Batch, row: int) -> int:
-    if is_null(batch.columns[0], row):
+def load_answer_list(arguments: KernelArguments, row: int) -> int:
+    if is_null(arguments.columns[0], row):
         return codes.NULL
-    start, length = locate_list(get_layout(batch), batch.columns[0], row)
-    return count_answers(batch, start, length)
+    start, length = locate_list(get_layout(arguments), arguments.columns[0], row)
+    return count_answers(arguments, start, length)
 
 
-# The unrolled path's hooks. See `driver` for their contracts.
+# The unrolled path's abstract kernels. See `driver` for their contracts.
 
 
 @kernel
-def find_known_answers(batch: Batch, first_row: int, count: int) -> tuple[int, bool, int]:
-    labels, storage, known = batch.columns[0], get_layout(batch).label_storage, 0
+def find_known_answers(
+    arguments: KernelArguments, first_row: int, count: int
+) -> tuple[int, bool, int]:
+    labels, storage, known = arguments.columns[0], get_layout(arguments).label_storage, 0
     for index in range(count):
-        label_index = find_label(batch.label_cache, labels, storage, first_row + index)
+        label_index = find_label(arguments.label_cache, labels, storage, first_row + index)
         if label_index == codes.FAILED_INDEX:
-            batch.status = codes.CALLBACK_FAILED
+            arguments.status = codes.CALLBACK_FAILED
             return 0, True, 0
-        batch.entry_indices[index] = label_index
+        arguments.entry_indices[index] = label_index
         known |= select(label_index >= 0, 1, 0) << index
     return known, True, 0
 
 
 @kernel
-def gather_answer(batch: Batch, start: int, masses: Span[float]) -> None:
-    label_index = batch.entry_indices[start]
+def gather_answer(arguments: KernelArguments, start: int, masses: Span[float]) -> None:
+    label_index = arguments.entry_indices[start]
     for index in range(len(masses)):
         masses[index] = select(index == label_index, 1.0, 0.0)

@@ -4,7 +4,7 @@ from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, UInt8, kernel, outlined_kernel
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.columns import is_null, read_string, read_words
-from ordmap_polars._kernels.records import Column, KeyCache
+from ordmap_polars._kernels.records import ColumnView, KeyCache
 
 _MULTIPLIER = -0x61C8864680B583EB  # 2^64 over the golden ratio
 
@@ -55,7 +55,7 @@ def find_bytes(cache: KeyCache, key: Span[UInt8]) -> int:
 
 
 @kernel
-def find_label(cache: KeyCache, column: Column, storage: int, index: int) -> int:
+def find_label(cache: KeyCache, column: ColumnView, storage: int, index: int) -> int:
     """Return the label index of a column's value, or one of the negative index codes."""
     if is_null(column, index):
         return codes.BLANK_INDEX

@@ -19,7 +19,13 @@ from ordmap_polars._kernels.columns import (
     read_number,
 )
 from ordmap_polars._kernels.conversion import convert_values
-from ordmap_polars._kernels.records import BLOCK_SIZE, TILE_SIZE, Batch, Column, get_layout
+from ordmap_polars._kernels.records import (
+    BLOCK_SIZE,
+    TILE_SIZE,
+    ColumnView,
+    KernelArguments,
+    get_layout,
+)
 from ordmap_polars._kernels.validation import is_kept_only, validate_length
 
 #: The processor does not prefetch many more fields than this by itself.
@@ -27,19 +33,21 @@ _MAX_PREFETCHED_STREAMS = 16
 
 
 @kernel
-def reserve_masses(batch: Batch, length: int) -> Span[float]:
+def reserve_masses(arguments: KernelArguments, length: int) -> Span[float]:
     """Return the memory for the masses of a row of `length` values."""
-    layout = get_layout(batch)
+    layout = get_layout(arguments)
     has_own_count = layout.read_count == 0 or is_kept_only(layout, length)
-    batch.mass_count = select(has_own_count, length + layout.implied_count, layout.read_count)
-    return slice_span(batch.masses, 0, batch.mass_count)
+    arguments.mass_count = select(has_own_count, length + layout.implied_count, layout.read_count)
+    return slice_span(arguments.masses, 0, arguments.mass_count)
 
 
 @kernel
-def find_source(batch: Batch, label_index: int, length: int) -> tuple[int, bool, float]:
+def find_source(
+    arguments: KernelArguments, label_index: int, length: int
+) -> tuple[int, bool, float]:
     """Return the index of a label's value, whether the row lacks it, and what it then reads."""
-    layout = get_layout(batch)
-    source = batch.plan.source_indices[label_index] if layout.is_permuted else label_index
+    layout = get_layout(arguments)
+    source = arguments.plan.source_indices[label_index] if layout.is_permuted else label_index
     can_be_omitted = layout.has_omitted_labels or not layout.is_permuted
     is_omitted = bool(can_be_omitted) and (source < 0 or source >= length)
     return source, is_omitted, select(source < 0, layout.fill_before, layout.fill_after)
@@ -47,15 +55,20 @@ def find_source(batch: Batch, label_index: int, length: int) -> tuple[int, bool,
 
 @kernel
 def gather_list(
-    batch: Batch, values: Column, start: int, length: int, has_nulls: bool, masses: Span[float]
+    arguments: KernelArguments,
+    values: ColumnView,
+    start: int,
+    length: int,
+    has_nulls: bool,
+    masses: Span[float],
 ) -> None:
-    layout = get_layout(batch)
+    layout = get_layout(arguments)
     if length == len(masses) and not (layout.is_permuted or has_nulls):
         for index in range(len(masses)):
             masses[index] = read_number(values, layout.value_storage, start + index)
     else:
         for index in range(len(masses)):
-            source, is_omitted, fill = find_source(batch, index, length)
+            source, is_omitted, fill = find_source(arguments, index, length)
             if is_omitted or (has_nulls and is_null(values, start + source)):
                 masses[index] = fill
             else:
@@ -64,65 +77,73 @@ def gather_list(
 
 
 @kernel
-def gather_struct(batch: Batch, row: int, has_nulls: bool, masses: Span[float]) -> None:
-    layout = get_layout(batch)
+def gather_struct(
+    arguments: KernelArguments, row: int, has_nulls: bool, masses: Span[float]
+) -> None:
+    layout = get_layout(arguments)
     for index in range(len(masses)):
-        source, is_omitted, fill = find_source(batch, index, layout.array_size)
-        if is_omitted or (has_nulls and is_null(batch.columns[1 + source], row)):
+        source, is_omitted, fill = find_source(arguments, index, layout.array_size)
+        if is_omitted or (has_nulls and is_null(arguments.columns[1 + source], row)):
             masses[index] = fill
         else:
-            masses[index] = read_number(batch.columns[1 + source], layout.value_storage, row)
+            masses[index] = read_number(arguments.columns[1 + source], layout.value_storage, row)
     convert_values(masses)
 
 
 @kernel
-def load_list(batch: Batch, row: int) -> int:
-    lists, values = batch.columns[0], batch.columns[1]
+def load_list(arguments: KernelArguments, row: int) -> int:
+    lists, values = arguments.columns[0], arguments.columns[1]
     if is_null(lists, row):
         return codes.NULL
-    start, length = locate_list(get_layout(batch), lists, row)
+    start, length = locate_list(get_layout(arguments), lists, row)
     null_count = count_nulls(values, start, length)
-    status = validate_length(batch, length, null_count, True)
+    status = validate_length(arguments, length, null_count, True)
     if status == codes.VALID:
-        gather_list(batch, values, start, length, null_count > 0, reserve_masses(batch, length))
+        gather_list(
+            arguments, values, start, length, null_count > 0, reserve_masses(arguments, length)
+        )
     return status
 
 
 @kernel
-def load_struct(batch: Batch, row: int) -> int:
-    if is_null(batch.columns[0], row):
+def load_struct(arguments: KernelArguments, row: int) -> int:
+    if is_null(arguments.columns[0], row):
         return codes.NULL
-    field_count, null_count = get_layout(batch).array_size, 0
+    field_count, null_count = get_layout(arguments).array_size, 0
     for index in range(field_count):
-        null_count += is_null(batch.columns[1 + index], row)
-    status = validate_length(batch, field_count, null_count, True)
+        null_count += is_null(arguments.columns[1 + index], row)
+    status = validate_length(arguments, field_count, null_count, True)
     if status == codes.VALID:
-        gather_struct(batch, row, null_count > 0, reserve_masses(batch, field_count))
+        gather_struct(arguments, row, null_count > 0, reserve_masses(arguments, field_count))
     return status
 
 
 @kernel
-def load_text_struct(batch: Batch, row: int) -> int:
+def load_text_struct(arguments: KernelArguments, row: int) -> int:
     """Fields of text are an error only once they hold a value."""
-    for index in range(1, len(batch.columns)):
-        if not (is_null(batch.columns[0], row) or is_null(batch.columns[index], row)):
+    for index in range(1, len(arguments.columns)):
+        if not (is_null(arguments.columns[0], row) or is_null(arguments.columns[index], row)):
             return codes.TEXT_FIELDS
     return codes.NULL
 
 
-# The unrolled path's hooks. See `driver` for their contracts.
+# The unrolled path's abstract kernels. See `driver` for their contracts.
 
 
 @kernel
-def gather_complete_list(batch: Batch, start: int, masses: Span[float]) -> None:
-    gather_list(batch, batch.columns[1], start, get_layout(batch).unrolled_length, False, masses)
+def gather_complete_list(arguments: KernelArguments, start: int, masses: Span[float]) -> None:
+    gather_list(
+        arguments, arguments.columns[1], start, get_layout(arguments).unrolled_length, False, masses
+    )
 
 
 @kernel
-def gather_padded_list(batch: Batch, start: int, length: int, masses: Span[float]) -> None:
-    layout, values = get_layout(batch), batch.columns[1]
+def gather_padded_list(
+    arguments: KernelArguments, start: int, length: int, masses: Span[float]
+) -> None:
+    layout, values = get_layout(arguments), arguments.columns[1]
     # Read past the row, and mask that. A comparison would compile to a mispredicted branch.
-    masks = slice_span(batch.plan.padding_masks, STACK_WORD_COUNT - length, len(masses))
+    masks = slice_span(arguments.plan.padding_masks, STACK_WORD_COUNT - length, len(masses))
     for index in range(len(masses)):
         bits = get_float_bits(read_number(values, layout.value_storage, start + index))
         masses[index] = create_float(
@@ -132,13 +153,15 @@ def gather_padded_list(batch: Batch, start: int, length: int, masses: Span[float
 
 
 @kernel
-def gather_complete_struct(batch: Batch, start: int, masses: Span[float]) -> None:
-    gather_struct(batch, start, False, masses)
+def gather_complete_struct(arguments: KernelArguments, start: int, masses: Span[float]) -> None:
+    gather_struct(arguments, start, False, masses)
 
 
 @kernel
-def find_complete_lists(batch: Batch, first_row: int, count: int) -> tuple[int, bool, int]:
-    layout, lists, values = get_layout(batch), batch.columns[0], batch.columns[1]
+def find_complete_lists(
+    arguments: KernelArguments, first_row: int, count: int
+) -> tuple[int, bool, int]:
+    layout, lists, values = get_layout(arguments), arguments.columns[0], arguments.columns[1]
     expected_length = layout.unrolled_length
     first_start, _ = locate_list(layout, lists, first_row)
     irregularity = 0
@@ -164,10 +187,12 @@ def find_complete_lists(batch: Batch, first_row: int, count: int) -> tuple[int, 
 
 
 @kernel
-def find_complete_structs(batch: Batch, first_row: int, count: int) -> tuple[int, bool, int]:
-    layout, complete = get_layout(batch), create_mask(count)
+def find_complete_structs(
+    arguments: KernelArguments, first_row: int, count: int
+) -> tuple[int, bool, int]:
+    layout, complete = get_layout(arguments), create_mask(count)
     for index in range(1 + layout.array_size):
-        column = batch.columns[index]
+        column = arguments.columns[index]
         if _MAX_PREFETCHED_STREAMS < layout.array_size <= STACK_WORD_COUNT and index > 0:
             width = select(layout.value_storage == codes.FLOAT32, 4, 8)
             for offset in range(0, width * BLOCK_SIZE, 64):
@@ -178,16 +203,20 @@ def find_complete_structs(batch: Batch, first_row: int, count: int) -> tuple[int
 
 
 @kernel
-def gather_wide_struct(batch: Batch, start: int, masses: Span[float]) -> None:
+def gather_wide_struct(arguments: KernelArguments, start: int, masses: Span[float]) -> None:
     """Read a tile of rows at a time: many fields would evict each other's cache lines."""
-    layout, tile, tile_row = get_layout(batch), batch.tile, (start - batch.start) % TILE_SIZE
+    layout, tile, tile_row = (
+        get_layout(arguments),
+        arguments.tile,
+        (start - arguments.start) % TILE_SIZE,
+    )
     width = select(layout.value_storage == codes.FLOAT32, 4, 8)
     for label_index in range(len(masses) if tile_row == 0 else 0):
-        source, is_omitted, fill = find_source(batch, label_index, layout.array_size)
-        column = batch.columns[1 + select(is_omitted, 0, source)]
+        source, is_omitted, fill = find_source(arguments, label_index, layout.array_size)
+        column = arguments.columns[1 + select(is_omitted, 0, source)]
         prefetch(column.data + width * (start + 4 * TILE_SIZE))
         for index in range(TILE_SIZE):
-            row = select(start + index < batch.stop, start + index, start)
+            row = select(start + index < arguments.stop, start + index, start)
             value = read_number(column, layout.value_storage, row)
             tile[index * len(masses) + label_index] = select(is_omitted, fill, value)
     for index in range(len(masses)):

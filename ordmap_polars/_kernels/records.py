@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ordmap_polars._compiler.language import Record, Span, UInt8, hook, kernel, record
+from ordmap_polars._compiler.language import Record, Span, UInt8, abstract_kernel, kernel, record
 
 #: Rows per block: one bit each in a 64-bit mask.
 BLOCK_SIZE = 64
@@ -11,7 +11,7 @@ TILE_SIZE = 8
 
 
 @record
-class Column(Record):
+class ColumnView(Record):
     """A view of one flat array: its values, or the offsets of its lists."""
 
     data: int
@@ -99,17 +99,17 @@ class KeyCache(Record):
 
 
 @record
-class Batch(Record):
+class KernelArguments(Record):
     """One thread's input, output and scratch memory."""
 
     plan: Plan
     start: int
     stop: int
-    columns: Span[Column]  #: in the order of the read plan's `column_paths`
-    truth: Column
-    weights: Column
+    columns: Span[ColumnView]  #: in the order of the read plan's `column_paths`
+    truth: ColumnView
+    weights: ColumnView
     #: An aggregate adds row i to the floats at `state_base + state_keys[i] * state_stride`.
-    state_keys: Column
+    state_keys: ColumnView
     state_base: int
     state_stride: int
 
@@ -134,7 +134,7 @@ class Batch(Record):
     entry_values: Span[float]
     entry_indices: Span[int]
     text_buffer: Span[UInt8]
-    parsed_values: Column  #: a view of `entry_values`
+    parsed_values: ColumnView  #: a view of `entry_values`
     label_cache: KeyCache
     truth_cache: KeyCache
     field_cache: KeyCache
@@ -157,15 +157,15 @@ class Row(NamedTuple):
     weight: float  #: already multiplied by `total`, if the layout has `weighs_by_total`
 
 
-@hook
-def get_layout(batch: Batch) -> Layout: ...
+@abstract_kernel
+def get_layout(arguments: KernelArguments) -> Layout: ...
 
 
 @kernel
-def load_layout(batch: Batch) -> Layout:
-    return batch.plan.layout
+def load_layout(arguments: KernelArguments) -> Layout:
+    return arguments.plan.layout
 
 
 @kernel
-def count_block_rows(batch: Batch, first_row: int) -> int:
-    return BLOCK_SIZE if first_row + BLOCK_SIZE < batch.stop else batch.stop - first_row
+def count_block_rows(arguments: KernelArguments, first_row: int) -> int:
+    return BLOCK_SIZE if first_row + BLOCK_SIZE < arguments.stop else arguments.stop - first_row

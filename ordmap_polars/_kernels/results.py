@@ -5,87 +5,103 @@ block, and copies those scalars to the output.
 """
 
 from ordmap_polars._compiler import intrinsics as memory
-from ordmap_polars._compiler.language import Span, hook, kernel
+from ordmap_polars._compiler.language import Span, abstract_kernel, kernel
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.columns import read_words
-from ordmap_polars._kernels.records import Batch, Row, get_layout
+from ordmap_polars._kernels.records import KernelArguments, Row, get_layout
 
 #: How far ahead a loop requests the memory of a random access.
 PREFETCH_ROW_COUNT = 24
 
 
-@hook
-def emit_result(batch: Batch, row: Row, row_index: int, block_index: int, offset: int) -> None:
+@abstract_kernel
+def emit_result(
+    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
+) -> None:
     """`offset` is where a list's values start in the output."""
 
 
-@hook
-def store_results(batch: Batch, first_row: int, count: int) -> None: ...
-@hook
+@abstract_kernel
+def store_results(arguments: KernelArguments, first_row: int, count: int) -> None: ...
+@abstract_kernel
 def compute_index(row: Row) -> int: ...
-@hook
+@abstract_kernel
 def compute_index_pair(row: Row) -> tuple[int, int]: ...
-@hook
+@abstract_kernel
 def compute_number(row: Row) -> float: ...
-@hook
+@abstract_kernel
 def compute_floats(row: Row, output: Span[float]) -> None: ...
 
 
 @kernel
-def emit_index(batch: Batch, row: Row, row_index: int, block_index: int, offset: int) -> None:
-    batch.indices[block_index] = compute_index(row)
+def emit_index(
+    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
+) -> None:
+    arguments.indices[block_index] = compute_index(row)
 
 
 @kernel
-def emit_index_pair(batch: Batch, row: Row, row_index: int, block_index: int, offset: int) -> None:
-    batch.indices[block_index], batch.upper_indices[block_index] = compute_index_pair(row)
+def emit_index_pair(
+    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
+) -> None:
+    arguments.indices[block_index], arguments.upper_indices[block_index] = compute_index_pair(row)
 
 
 @kernel
-def emit_number(batch: Batch, row: Row, row_index: int, block_index: int, offset: int) -> None:
-    batch.numbers[block_index] = compute_number(row)
+def emit_number(
+    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
+) -> None:
+    arguments.numbers[block_index] = compute_number(row)
 
 
 @kernel
-def emit_list(batch: Batch, row: Row, row_index: int, block_index: int, offset: int) -> None:
-    size = batch.indices[block_index] = len(row.masses)
-    values = memory.reserve_floats(batch.scratch, size)
+def emit_list(
+    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
+) -> None:
+    size = arguments.indices[block_index] = len(row.masses)
+    values = memory.reserve_floats(arguments.scratch, size)
     compute_floats(row, values)
-    output = memory.view_float64(batch.output, batch.output_capacity)
+    output = memory.view_float64(arguments.output, arguments.output_capacity)
     for index in range(size):
         output[offset + index] = values[index]
 
 
 @kernel
-def emit_fields(batch: Batch, row: Row, row_index: int, block_index: int, offset: int) -> None:
+def emit_fields(
+    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
+) -> None:
     """Run an aggregate on this row alone, and write each sum to its own column."""
     size = len(row.masses)
-    values = memory.reserve_floats(batch.scratch, size)
+    values = memory.reserve_floats(arguments.scratch, size)
     for index in range(size):
         values[index] = -0.0  # unlike 0.0, the identity of addition
     compute_floats(row, values)
-    output = memory.view_float64(batch.output, batch.stop * size)
+    output = memory.view_float64(arguments.output, arguments.stop * size)
     for index in range(size):
-        output[index * batch.stop + row_index] = values[index]
+        output[index * arguments.stop + row_index] = values[index]
 
 
 @kernel
-def emit_to_state(batch: Batch, row: Row, row_index: int, block_index: int, offset: int) -> None:
-    address = batch.state_base
-    if batch.state_stride:
-        keys = batch.state_keys
-        if row_index + PREFETCH_ROW_COUNT < batch.stop:  # many groups' states exceed the cache
+def emit_to_state(
+    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
+) -> None:
+    address = arguments.state_base
+    if arguments.state_stride:
+        keys = arguments.state_keys
+        if row_index + PREFETCH_ROW_COUNT < arguments.stop:  # many groups' states exceed the cache
             later_key, _ = read_words(keys, keys.storage, row_index + PREFETCH_ROW_COUNT)
-            memory.prefetch(address + later_key * batch.state_stride)
-            memory.prefetch(address + (later_key + 1) * batch.state_stride - 8)
+            memory.prefetch(address + later_key * arguments.state_stride)
+            memory.prefetch(address + (later_key + 1) * arguments.state_stride - 8)
         key, _ = read_words(keys, keys.storage, row_index)
-        address += key * batch.state_stride
-    compute_floats(row, memory.view_floats(address, batch.plan.state_size))
+        address += key * arguments.state_stride
+    compute_floats(row, memory.view_floats(address, arguments.plan.state_size))
 
 
 @kernel
-def write_labels(batch: Batch, indices: Span[int], output: int, first_row: int, count: int) -> None:
-    layout, table, stop = get_layout(batch), batch.plan.label_values, batch.stop
+def write_labels(
+    arguments: KernelArguments, indices: Span[int], output: int, first_row: int, count: int
+) -> None:
+    layout, table, stop = get_layout(arguments), arguments.plan.label_values, arguments.stop
     width, address, size = layout.label_width, memory.get_address(table), len(table)
     for block_index in range(count):
         row, index = first_row + block_index, indices[block_index]
@@ -108,48 +124,48 @@ def write_labels(batch: Batch, indices: Span[int], output: int, first_row: int, 
 
 
 @kernel
-def store_labels(batch: Batch, first_row: int, count: int) -> None:
-    write_labels(batch, batch.indices, batch.output, first_row, count)
+def store_labels(arguments: KernelArguments, first_row: int, count: int) -> None:
+    write_labels(arguments, arguments.indices, arguments.output, first_row, count)
 
 
 @kernel
-def store_intervals(batch: Batch, first_row: int, count: int) -> None:
-    write_labels(batch, batch.indices, batch.output, first_row, count)
-    write_labels(batch, batch.upper_indices, batch.second_output, first_row, count)
+def store_intervals(arguments: KernelArguments, first_row: int, count: int) -> None:
+    write_labels(arguments, arguments.indices, arguments.output, first_row, count)
+    write_labels(arguments, arguments.upper_indices, arguments.second_output, first_row, count)
 
 
 @kernel
-def store_numbers(batch: Batch, first_row: int, count: int) -> None:
-    output = memory.view_float64(batch.output, batch.stop)
+def store_numbers(arguments: KernelArguments, first_row: int, count: int) -> None:
+    output = memory.view_float64(arguments.output, arguments.stop)
     for index in range(count):
-        output[first_row + index] = batch.numbers[index]
+        output[first_row + index] = arguments.numbers[index]
 
 
 @kernel
-def store_list_extents(batch: Batch, first_row: int, count: int) -> None:
-    stop = batch.output_count
+def store_list_extents(arguments: KernelArguments, first_row: int, count: int) -> None:
+    stop = arguments.output_count
     for index in range(count - 1, -1, -1):
-        row, length = first_row + index, batch.indices[index]
-        if get_layout(batch).result_list_storage == codes.OFFSETS:
-            offsets = memory.view_int64(batch.second_output, batch.stop + 1)
+        row, length = first_row + index, arguments.indices[index]
+        if get_layout(arguments).result_list_storage == codes.OFFSETS:
+            offsets = memory.view_int64(arguments.second_output, arguments.stop + 1)
             offsets[row], offsets[row + 1] = stop - length, stop
         else:
-            pairs = memory.view_int64(batch.second_output, 2 * batch.stop)
+            pairs = memory.view_int64(arguments.second_output, 2 * arguments.stop)
             pairs[2 * row], pairs[2 * row + 1] = stop - length, length
         stop -= length
 
 
 @kernel
-def store_null(batch: Batch, row: int, block_index: int) -> None:
-    validity = batch.output_validity
-    if batch.null_count == 0:
-        for index in range(batch.start >> 3, (batch.stop + 7) >> 3):
+def store_null(arguments: KernelArguments, row: int, block_index: int) -> None:
+    validity = arguments.output_validity
+    if arguments.null_count == 0:
+        for index in range(arguments.start >> 3, (arguments.stop + 7) >> 3):
             validity[index] = 0xFF
     validity[row >> 3] &= ~(1 << (row & 7))
-    batch.indices[block_index] = batch.upper_indices[block_index] = 0
-    batch.null_count += 1
+    arguments.indices[block_index] = arguments.upper_indices[block_index] = 0
+    arguments.null_count += 1
 
 
 @kernel
-def store_nothing(batch: Batch, first_row: int, count: int) -> None:
+def store_nothing(arguments: KernelArguments, first_row: int, count: int) -> None:
     """The result is in place once it is emitted."""

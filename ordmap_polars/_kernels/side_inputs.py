@@ -3,47 +3,47 @@
 import math
 
 from ordmap_polars._compiler import intrinsics as memory
-from ordmap_polars._compiler.language import hook, kernel
+from ordmap_polars._compiler.language import abstract_kernel, kernel
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.columns import is_null, read_number, read_string
 from ordmap_polars._kernels.lookup import find_label
-from ordmap_polars._kernels.records import BLOCK_SIZE, Batch, count_block_rows
+from ordmap_polars._kernels.records import BLOCK_SIZE, KernelArguments, count_block_rows
 from ordmap_polars._kernels.tokens import scan_number, skip_spaces
 
 
-@hook
-def load_truths(batch: Batch, first_row: int, count: int) -> None:
-    """Fill `truth_indices`. An error sets the batch's `status`."""
+@abstract_kernel
+def load_truths(arguments: KernelArguments, first_row: int, count: int) -> None:
+    """Fill `truth_indices`. An error sets the arguments' `status`."""
 
 
-@hook
-def load_weights(batch: Batch, first_row: int, count: int) -> None:
-    """Fill `row_weights`, with -1 for a null. An error sets the batch's `status`."""
+@abstract_kernel
+def load_weights(arguments: KernelArguments, first_row: int, count: int) -> None:
+    """Fill `row_weights`, with -1 for a null. An error sets the arguments' `status`."""
 
 
 @kernel
-def load_nothing(batch: Batch, first_row: int, count: int) -> None:
+def load_nothing(arguments: KernelArguments, first_row: int, count: int) -> None:
     """The function has no such input."""
 
 
 @kernel
-def load_truth_column(batch: Batch, first_row: int, count: int) -> None:
-    truth = batch.truth
+def load_truth_column(arguments: KernelArguments, first_row: int, count: int) -> None:
+    truth = arguments.truth
     for index in range(count):
-        label_index = find_label(batch.truth_cache, truth, truth.storage, first_row + index)
-        batch.truth_indices[index] = label_index
+        label_index = find_label(arguments.truth_cache, truth, truth.storage, first_row + index)
+        arguments.truth_indices[index] = label_index
         if label_index <= codes.FAILED_INDEX:
             is_failure = label_index == codes.FAILED_INDEX
-            if is_failure or batch.plan.is_strict:
+            if is_failure or arguments.plan.is_strict:
                 status = memory.select(is_failure, codes.CALLBACK_FAILED, codes.TRUTH_OUTSIDE_SCALE)
-                batch.status, batch.error_row = status, first_row + index
-                batch.entry_indices[0], batch.row_length = label_index, 1
+                arguments.status, arguments.error_row = status, first_row + index
+                arguments.entry_indices[0], arguments.row_length = label_index, 1
                 return
 
 
 @kernel
-def load_weight_column(batch: Batch, first_row: int, count: int) -> None:
-    column, weights = batch.weights, batch.row_weights
+def load_weight_column(arguments: KernelArguments, first_row: int, count: int) -> None:
+    column, weights = arguments.weights, arguments.row_weights
     storage = memory.select(column.divisor == 1, column.storage, codes.ANY_STORAGE)
     if storage == codes.FLOAT64:  # a loop of its own, which uses SIMD
         values = memory.view_float64(column.data, column.size)
@@ -61,52 +61,54 @@ def load_weight_column(batch: Batch, first_row: int, count: int) -> None:
         if is_null(column, first_row + index):
             weights[index] = -1.0
         elif not 0 <= weights[index] < math.inf:
-            batch.status, batch.error_row = codes.INVALID_WEIGHT, first_row + index
-            batch.row_total = weights[index]
+            arguments.status, arguments.error_row = codes.INVALID_WEIGHT, first_row + index
+            arguments.row_total = weights[index]
             return
 
 
 @kernel
-def load_weight_text(batch: Batch, first_row: int, count: int) -> None:
+def load_weight_text(arguments: KernelArguments, first_row: int, count: int) -> None:
     """Parse a column that a CSV reader left as text. Blank text is null."""
     for index in range(count):
-        row, batch.row_weights[index] = first_row + index, -1.0
-        if is_null(batch.weights, row):
+        row, arguments.row_weights[index] = first_row + index, -1.0
+        if is_null(arguments.weights, row):
             continue
-        text = read_string(batch.weights, row)
+        text = read_string(arguments.weights, row)
         start = skip_spaces(text, 0)
         if start == len(text):
             continue
         stop, weight = scan_number(text, start)
-        batch.row_weights[index] = batch.row_total = weight
+        arguments.row_weights[index] = arguments.row_total = weight
         is_number = skip_spaces(text, stop) == len(text)
         if not (is_number and 0 <= weight < math.inf):
-            batch.status = memory.select(is_number, codes.INVALID_WEIGHT, codes.UNREADABLE_WEIGHT)
-            batch.error_row = row
+            arguments.status = memory.select(
+                is_number, codes.INVALID_WEIGHT, codes.UNREADABLE_WEIGHT
+            )
+            arguments.error_row = row
             return
 
 
 @kernel
-def run_label_lookup(batch: Batch, _: int) -> None:
+def run_label_lookup(arguments: KernelArguments, _: int) -> None:
     """An entry of its own: write each truth's label index as an int32, or a negative code."""
-    batch.status, output = codes.VALID, memory.view_int32(batch.output, batch.stop)
-    for first_row in range(batch.start, batch.stop, BLOCK_SIZE):
-        count = count_block_rows(batch, first_row)
-        load_truth_column(batch, first_row, count)
-        if batch.status != codes.VALID:
+    arguments.status, output = codes.VALID, memory.view_int32(arguments.output, arguments.stop)
+    for first_row in range(arguments.start, arguments.stop, BLOCK_SIZE):
+        count = count_block_rows(arguments, first_row)
+        load_truth_column(arguments, first_row, count)
+        if arguments.status != codes.VALID:
             return
         for index in range(count):
-            output[first_row + index] = batch.truth_indices[index]
+            output[first_row + index] = arguments.truth_indices[index]
 
 
 @kernel
-def run_weight_conversion(batch: Batch, _: int) -> None:
+def run_weight_conversion(arguments: KernelArguments, _: int) -> None:
     """An entry of its own: write each validated weight as a float64, or -1 for a null."""
-    batch.status, output = codes.VALID, memory.view_float64(batch.output, batch.stop)
-    for first_row in range(batch.start, batch.stop, BLOCK_SIZE):
-        count = count_block_rows(batch, first_row)
-        load_weights(batch, first_row, count)
-        if batch.status != codes.VALID:
+    arguments.status, output = codes.VALID, memory.view_float64(arguments.output, arguments.stop)
+    for first_row in range(arguments.start, arguments.stop, BLOCK_SIZE):
+        count = count_block_rows(arguments, first_row)
+        load_weights(arguments, first_row, count)
+        if arguments.status != codes.VALID:
             return
         for index in range(count):
-            output[first_row + index] = batch.row_weights[index]
+            output[first_row + index] = arguments.row_weights[index]

@@ -8,7 +8,7 @@ from ordmap_polars._kernels.columns import is_null, read_string
 from ordmap_polars._kernels.keyed import scatter_entries
 from ordmap_polars._kernels.lookup import find_bytes
 from ordmap_polars._kernels.positional import gather_list, reserve_masses
-from ordmap_polars._kernels.records import Batch, get_layout
+from ordmap_polars._kernels.records import KernelArguments, get_layout
 from ordmap_polars._kernels.tokens import NO_MATCH, peek_byte, scan_value, skip_spaces, skip_token
 from ordmap_polars._kernels.validation import validate_length
 
@@ -47,7 +47,9 @@ def has_only_digits(text: Span[UInt8], start: int, stop: int) -> bool:
 
 
 @outlined_kernel
-def load_number_list(batch: Batch, text: Span[UInt8], index: int, closing: int) -> int:
+def load_number_list(
+    arguments: KernelArguments, text: Span[UInt8], index: int, closing: int
+) -> int:
     length = null_count = comma_count = previous_start = 0
     while peek_byte(text, index) != closing:
         stop, value, is_null_value = scan_value(text, index)
@@ -55,7 +57,7 @@ def load_number_list(batch: Batch, text: Span[UInt8], index: int, closing: int) 
             return codes.UNREADABLE_TEXT
         if length == MAX_LABELS:
             return codes.TOO_LONG
-        batch.entry_values[length] = value
+        arguments.entry_values[length] = value
         length += 1
         null_count += is_null_value
 
@@ -81,9 +83,11 @@ def load_number_list(batch: Batch, text: Span[UInt8], index: int, closing: int) 
         previous_start, index = index, skip_spaces(text, following + has_comma)
     if skip_spaces(text, index + 1) != len(text):
         return codes.UNREADABLE_TEXT
-    status = validate_length(batch, length, null_count, True)
+    status = validate_length(arguments, length, null_count, True)
     if status == codes.VALID:
-        gather_list(batch, batch.parsed_values, 0, length, False, reserve_masses(batch, length))
+        gather_list(
+            arguments, arguments.parsed_values, 0, length, False, reserve_masses(arguments, length)
+        )
     return status
 
 
@@ -98,10 +102,10 @@ def classify_field(text: Span[UInt8], start: int, stop: int) -> int:
 
 
 @kernel
-def scan_pair(batch: Batch, text: Span[UInt8], index: int) -> tuple[int, int, int]:
+def scan_pair(arguments: KernelArguments, text: Span[UInt8], index: int) -> tuple[int, int, int]:
     """Return the end of an object or a negated status, and where its label and number start."""
     starts = memory.view_integers(memory.allocate_stack(), MAX_PAIR_FIELDS)
-    signature, size, field_count = batch.text_buffer, 0, 0
+    signature, size, field_count = arguments.text_buffer, 0, 0
     index = skip_spaces(text, index + 1)
     while peek_byte(text, index) != tokens.CLOSE_BRACE:
         name_stop, start = scan_key(text, index)
@@ -118,7 +122,7 @@ def scan_pair(batch: Batch, text: Span[UInt8], index: int) -> tuple[int, int, in
         index = skip_separator(text, stop, tokens.CLOSE_BRACE)
     if field_count < 2:
         return -codes.UNREADABLE_TEXT, 0, 0
-    fields = find_bytes(batch.field_cache, memory.slice_span(signature, 0, size))
+    fields = find_bytes(arguments.field_cache, memory.slice_span(signature, 0, size))
     if fields < 0:
         is_failure = fields == codes.FAILED_INDEX
         return -memory.select(is_failure, codes.CALLBACK_FAILED, codes.UNREADABLE_TEXT), 0, 0
@@ -126,7 +130,7 @@ def scan_pair(batch: Batch, text: Span[UInt8], index: int) -> tuple[int, int, in
 
 
 @outlined_kernel
-def load_keyed_text(batch: Batch, text: Span[UInt8], index: int, closing: int) -> int:
+def load_keyed_text(arguments: KernelArguments, text: Span[UInt8], index: int, closing: int) -> int:
     """Load {label: number, ...}, [pair, ...] or {key: pair, ...}."""
     length = null_count = 0
     while peek_byte(text, index) != closing:
@@ -134,7 +138,7 @@ def load_keyed_text(batch: Batch, text: Span[UInt8], index: int, closing: int) -
         if closing == tokens.CLOSE_BRACE:
             label_stop, value_start = scan_key(text, index)
         if peek_byte(text, value_start) == tokens.OPEN_BRACE:
-            stop, label_start, value_start = scan_pair(batch, text, value_start)
+            stop, label_start, value_start = scan_pair(arguments, text, value_start)
             if stop < 0:
                 return -stop
             label_stop = skip_token(text, label_start)
@@ -145,27 +149,27 @@ def load_keyed_text(batch: Batch, text: Span[UInt8], index: int, closing: int) -
         index = skip_separator(text, stop, closing)
         if index == NO_MATCH or value_stop == NO_MATCH or label_stop <= label_start:
             return codes.UNREADABLE_TEXT
-        if not get_layout(batch).accepts_keys:
+        if not get_layout(arguments).accepts_keys:
             return codes.UNEXPECTED_KEYS
         if length == MAX_LABELS:
             return codes.TOO_LONG
         label = memory.slice_span(text, label_start, label_stop - label_start)
-        batch.entry_indices[length] = label_index = find_bytes(batch.label_cache, label)
+        arguments.entry_indices[length] = label_index = find_bytes(arguments.label_cache, label)
         if label_index == codes.FAILED_INDEX:
             return codes.CALLBACK_FAILED
-        batch.entry_values[length] = value
+        arguments.entry_values[length] = value
         length += 1
         null_count += is_null_value
     if skip_spaces(text, index + 1) != len(text):
         return codes.UNREADABLE_TEXT
-    return scatter_entries(batch, length, null_count)
+    return scatter_entries(arguments, length, null_count)
 
 
 @kernel
-def load_text(batch: Batch, row: int) -> int:
-    if is_null(batch.columns[0], row):
+def load_text(arguments: KernelArguments, row: int) -> int:
+    if is_null(arguments.columns[0], row):
         return codes.NULL
-    text = read_string(batch.columns[0], row)
+    text = read_string(arguments.columns[0], row)
     index = skip_spaces(text, 0)
     opening = peek_byte(text, index)
     index = skip_spaces(text, index + 1)
@@ -179,5 +183,5 @@ def load_text(batch: Batch, row: int) -> int:
     else:
         return memory.select(opening == tokens.END, codes.NULL, codes.UNREADABLE_TEXT)
     if is_keyed:
-        return load_keyed_text(batch, text, index, closing)
-    return load_number_list(batch, text, index, closing)
+        return load_keyed_text(arguments, text, index, closing)
+    return load_number_list(arguments, text, index, closing)

@@ -6,7 +6,7 @@ from ordmap_polars._compiler.intrinsics import STACK_WORD_COUNT, select
 from ordmap_polars._compiler.language import Span, kernel, outlined_kernel, reassociating_kernel
 from ordmap_polars._constants import MAX_LABELS, NEGATIVE_TOLERANCE
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.records import Batch, Layout, get_layout
+from ordmap_polars._kernels.records import KernelArguments, Layout, get_layout
 
 #: Totals in this range can be inverted, and multiplied by a score or a loss.
 MIN_SAFE_TOTAL = 1e-30
@@ -25,11 +25,13 @@ def is_kept_only(layout: Layout, length: int) -> bool:
 
 
 @kernel
-def validate_length(batch: Batch, length: int, null_count: int, is_positional: bool) -> int:
-    layout = get_layout(batch)
-    batch.row_length = length
-    if batch.max_narrow_length < length <= STACK_WORD_COUNT:
-        batch.max_narrow_length = length
+def validate_length(
+    arguments: KernelArguments, length: int, null_count: int, is_positional: bool
+) -> int:
+    layout = get_layout(arguments)
+    arguments.row_length = length
+    if arguments.max_narrow_length < length <= STACK_WORD_COUNT:
+        arguments.max_narrow_length = length
     if length + layout.implied_count > MAX_LABELS:
         return codes.TOO_LONG
     if null_count == length:
@@ -90,14 +92,14 @@ def clamp_negatives(masses: Span[float]) -> int:
 
 
 @kernel
-def validate_masses(batch: Batch, masses: Span[float]) -> tuple[int, float]:
+def validate_masses(arguments: KernelArguments, masses: Span[float]) -> tuple[int, float]:
     """Return the status and the total of `masses`. The sum check includes `dropped_mass`."""
-    layout = get_layout(batch)
+    layout = get_layout(arguments)
     status = clamp_negatives(masses) if has_negative(masses) else codes.VALID
     if status != codes.VALID:
         return status, 0.0
     total = sum_masses(masses)
-    batch.row_total = row_total = total + batch.dropped_mass
+    arguments.row_total = row_total = total + arguments.dropped_mass
     if not row_total < math.inf:
         return codes.NOT_FINITE, 0.0
     if layout.sums_to_one and not has_expected_total(layout, row_total, len(masses)):

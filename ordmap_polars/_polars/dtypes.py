@@ -7,8 +7,8 @@ import polars as pl
 from polars.datatypes import DataTypeClass
 
 from ordmap_polars._core.column_types import ColumnType
-from ordmap_polars._core.scale import Scale
 from ordmap_polars._kernels import codes
+from ordmap_polars._labels.scale import Scale
 from ordmap_polars.exceptions import ArgumentError
 
 type DataType = pl.DataType | DataTypeClass

@@ -35,13 +35,13 @@ type Inputs = dict[str, pl.Series]
 type _Kernel = Callable[[int, int], None]
 
 
-class _Worker:
+class ThreadState:
     """One thread's workspace, with a view for each input."""
 
     def __init__(self, call_program: Program) -> None:
         plan = call_program.call_plan
         self.workspace = workspace = Workspace(call_program)
-        self.batch, self._address = workspace.batch, ctypes.addressof(workspace.batch)
+        self.arguments, self._address = workspace.arguments, ctypes.addressof(workspace.arguments)
         workspace.state_keys.storage = codes.UINT32
         self._views = {
             "p": SeriesView(plan.read.column_type, workspace.columns[0], plan.read.column_paths)
@@ -59,7 +59,7 @@ class _Worker:
     def open(self, inputs: Inputs) -> None:
         for name, series in inputs.items():
             self._views[name].open(series)
-        self.batch.stop = len(series)
+        self.arguments.stop = len(series)
 
     def close(self) -> None:
         for view in self._views.values():
@@ -67,7 +67,7 @@ class _Worker:
 
     def run(self, kernel: _Kernel, inputs: Inputs) -> None:
         kernel(self._address, 0)
-        if self.batch.status != codes.VALID:
+        if self.arguments.status != codes.VALID:
             raise self.workspace.create_error(
                 lambda name, row: (
                     inputs[name].slice(row, 1).to_list()[0] if name in inputs else None
@@ -76,7 +76,7 @@ class _Worker:
 
     def sample_length(self) -> int:
         """Return the greatest length among the first lists that fit the unrolled path, or 0."""
-        count = min(self.batch.stop, 32) + 1
+        count = min(self.arguments.stop, 32) + 1
         offsets = (ctypes.c_int64 * count).from_address(self.workspace.columns[0].data)[:]
         lengths = set(map(operator.sub, offsets[1:], offsets, strict=False))
         return max((length for length in lengths if length <= STACK_WORD_COUNT), default=0)
@@ -87,7 +87,7 @@ class Executor:
 
     def __init__(self, plan: CallPlan) -> None:
         self.plan, self.output = plan, Output(plan)
-        self._idle_workers: list[_Worker] = []
+        self._idle_workers: list[ThreadState] = []
         self._kernels: dict[int | None, _Kernel] = {}
         self._row_count = 0
         read = plan.read
@@ -141,9 +141,9 @@ class Executor:
             inputs = inputs | {"state_keys": group_indices}
         self._row_count += row_count
 
-        def add_rows(worker: _Worker, inputs: Inputs) -> None:
-            worker.batch.state_base = states.ctypes.data
-            worker.batch.state_stride = 0 if group_indices is None else 8 * self.plan.state_size
+        def add_rows(worker: ThreadState, inputs: Inputs) -> None:
+            worker.arguments.state_base = states.ctypes.data
+            worker.arguments.state_stride = 0 if group_indices is None else 8 * self.plan.state_size
             worker.run(self._select_kernel(worker), inputs)
 
         self._use_worker(inputs, add_rows)
@@ -161,29 +161,29 @@ class Executor:
     def _convert_side_input(
         self, kernel_address: int, inputs: Inputs, output: np.ndarray[Any, Any]
     ) -> np.ndarray[Any, Any]:
-        def fill_output(worker: _Worker, inputs: Inputs) -> None:
-            worker.batch.output = output.ctypes.data
+        def fill_output(worker: ThreadState, inputs: Inputs) -> None:
+            worker.arguments.output = output.ctypes.data
             worker.run(Callback(kernel_address), inputs)
 
         if len(output):
             self._use_worker(inputs, fill_output)
         return output
 
-    def _compute_result(self, worker: _Worker, inputs: Inputs) -> pl.Series:
-        batch, kernel = worker.batch, self._select_kernel(worker)
-        capacity = batch.stop * (self.plan.read.label_count or _ASSUMED_LENGTH)
+    def _compute_result(self, worker: ThreadState, inputs: Inputs) -> pl.Series:
+        arguments, kernel = worker.arguments, self._select_kernel(worker)
+        capacity = arguments.stop * (self.plan.read.label_count or _ASSUMED_LENGTH)
         while True:
-            buffers = self.output.allocate(batch, capacity)
+            buffers = self.output.allocate(arguments, capacity)
             worker.run(kernel, inputs)
-            if batch.output_count <= capacity:
-                return self.output.wrap(batch, buffers)
-            capacity = batch.output_count
+            if arguments.output_count <= capacity:
+                return self.output.wrap(arguments, buffers)
+            capacity = arguments.output_count
 
-    def _use_worker[T](self, inputs: Inputs, action: Callable[[_Worker, Inputs], T]) -> T:
+    def _use_worker[T](self, inputs: Inputs, action: Callable[[ThreadState, Inputs], T]) -> T:
         try:
             worker = self._idle_workers.pop()
         except IndexError:
-            worker = _Worker(self._program)
+            worker = ThreadState(self._program)
         try:
             worker.open(inputs)
             return action(worker, inputs)
@@ -191,7 +191,7 @@ class Executor:
             worker.close()
             self._idle_workers.append(worker)
 
-    def _select_kernel(self, worker: _Worker) -> _Kernel:
+    def _select_kernel(self, worker: ThreadState) -> _Kernel:
         length: int | None = None
         if self._row_count >= program.SPECIALIZATION_ROW_COUNT:
             length = worker.sample_length() if self._has_unknown_length else 0

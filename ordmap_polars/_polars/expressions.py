@@ -10,7 +10,7 @@ lazy import numpy as np
 
 from ordmap_polars._core import functions
 from ordmap_polars._core.calls import Call, inherit_scale, plan_call, plan_finalizer
-from ordmap_polars._core.scale import Scale
+from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import DataType, describe_dtype
 from ordmap_polars.exceptions import ArgumentError
 lazy from ordmap_polars._polars.executor import Executor

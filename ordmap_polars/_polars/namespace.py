@@ -10,7 +10,7 @@ from ordmap_polars._core.calls import create_call
 from ordmap_polars._core.functions import FUNCTIONS
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import Options, parse_options
-from ordmap_polars._core.scale import Label, Labels
+from ordmap_polars._labels.scale import Label, Labels
 from ordmap_polars._polars.expressions import build_expression, parse_column
 
 

@@ -11,7 +11,7 @@ from ordmap_polars._core import functions
 from ordmap_polars._core.calls import CallPlan
 from ordmap_polars._core.program import OutputFormat
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.records import Batch
+from ordmap_polars._kernels.records import KernelArguments
 from ordmap_polars._polars.dtypes import create_label_series
 
 
@@ -45,9 +45,9 @@ class Output:
                 return pl.Struct({str(index): pl.Float64 for index in range(self._label_count)})
         return self._scalar_dtype
 
-    def allocate(self, batch: Batch, list_capacity: int) -> tuple[Any, int, int]:
-        """Point the batch at a new buffer. Also return where its second output and bitmap start."""
-        row_count, result = batch.stop, self._result
+    def allocate(self, arguments: KernelArguments, list_capacity: int) -> tuple[Any, int, int]:
+        """Return a new buffer, and the offsets of its second output and of its bitmap."""
+        row_count, result = arguments.stop, self._result
         size, second_size = row_count * self._row_width, 0
         if result is functions.INTERVAL:
             second_size = size
@@ -58,14 +58,14 @@ class Output:
         validity_size = (row_count + 7) >> 3
         # Arrow's pool reuses its pages, where NumPy's large arrays fault in new ones.
         buffer = pa.allocate_buffer(validity_offset + validity_size)
-        batch.output = address = buffer.address
-        batch.second_output = address + second_offset
-        batch.output_validity = Span(address + validity_offset, validity_size)
-        batch.output_capacity, batch.output_count = list_capacity, 0
+        arguments.output = address = buffer.address
+        arguments.second_output = address + second_offset
+        arguments.output_validity = Span(address + validity_offset, validity_size)
+        arguments.output_capacity, arguments.output_count = list_capacity, 0
         return buffer, second_offset, validity_offset
 
-    def wrap(self, batch: Batch, allocation: tuple[Any, int, int]) -> pl.Series:
-        row_count, null_count, result = batch.stop, batch.null_count, self._result
+    def wrap(self, arguments: KernelArguments, allocation: tuple[Any, int, int]) -> pl.Series:
+        row_count, null_count, result = arguments.stop, arguments.null_count, self._result
         buffer, second_offset, validity_offset = allocation
         validity = buffer.slice(validity_offset) if null_count else None
 
@@ -79,7 +79,7 @@ class Output:
             return series if self._enum_labels is None else self._enum_labels[series]
 
         if result is functions.LIST:
-            values = pa.Array.from_buffers(pa.float64(), batch.output_count, [None, buffer])
+            values = pa.Array.from_buffers(pa.float64(), arguments.output_count, [None, buffer])
             offsets = buffer.slice(second_offset)
             return pl.Series("", create_array(pa.large_list(values.type), offsets, [values]))
         if result is functions.INTERVAL:

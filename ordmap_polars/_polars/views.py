@@ -15,7 +15,7 @@ from ordmap_polars._compiler.linker import link_kernels
 from ordmap_polars._core.column_types import STORAGE_WIDTHS, ColumnPath, ColumnType, resolve_paths
 from ordmap_polars._core.shapes import ROOT_PATH
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.records import Column
+from ordmap_polars._kernels.records import ColumnView
 from ordmap_polars._polars.dtypes import convert_to_readable, is_readable
 from ordmap_polars._polars.kernels import arrow
 
@@ -32,12 +32,12 @@ def _link_adapters() -> list[Any]:
 
 
 class SeriesView:
-    """Fills a `Column` for each path, from `first_column` on, for Series of one dtype."""
+    """Fills a `ColumnView` for each path, from `first_column` on, for Series of one dtype."""
 
     def __init__(
         self,
         column_type: ColumnType,
-        first_column: Column,
+        first_column: ColumnView,
         paths: Sequence[ColumnPath] = (ROOT_PATH,),
     ) -> None:
         types = resolve_paths(column_type, tuple(paths))
@@ -50,7 +50,7 @@ class SeriesView:
             is_field = types[parent].category == "struct"
             path.values_per_row = 1 if is_field else types[parent].array_size or 0
         self._root, self._record = arrow.ArrowArray(), arrow.ArrayView()
-        columns: Span[Column] = Span(ctypes.addressof(first_column), len(paths))
+        columns: Span[ColumnView] = Span(ctypes.addressof(first_column), len(paths))
         self._record.attach(root=self._root, paths=path_span, columns=columns)
         self._address = ctypes.addressof(self._record)
         self._import, self._release = _link_adapters()

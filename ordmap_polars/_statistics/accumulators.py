@@ -12,7 +12,7 @@ from ordmap_polars._core.arguments import parse_ties
 from ordmap_polars._core.calls import CallPlan
 from ordmap_polars._core.read_plan import ReadPlan
 from ordmap_polars._polars.executor import Executor, Inputs
-from ordmap_polars._statistics.aggregation import Accumulator, Batch
+from ordmap_polars._statistics.aggregation import Accumulator, RowBatch
 from ordmap_polars._statistics.arrays import Array, run_task
 from ordmap_polars._statistics.kernels.answers import AnswerTask, run_answer_accumulation
 from ordmap_polars._statistics.kernels.probabilities import accumulate_totals
@@ -46,7 +46,7 @@ def create_row_accumulator(
         adds_counts=adds_counts,
     )
 
-    def add_batch(batch: Batch, states: Array) -> None:
+    def add_batch(batch: RowBatch, states: Array) -> None:
         rows, indices = batch.rows, batch.cell_indices
         inputs: Inputs = {"p": rows[item.column_name]}
         inputs |= {name: rows[name] for name in ("truth", "weights") if name in table_input.schema}
@@ -59,7 +59,7 @@ def create_row_accumulator(
 def evaluate_rows(accumulator: Accumulator, rows: pl.DataFrame, output: Array) -> None:
     """Give each row its own state in `output`. A row that is left out keeps zeros."""
     output.fill(0)
-    accumulator.add_batch(Batch(rows, np.arange(len(rows), dtype=np.uint32)), output)
+    accumulator.add_batch(RowBatch(rows, np.arange(len(rows), dtype=np.uint32)), output)
 
 
 def create_answer_accumulator(table_input: TableInput, item: Item) -> Accumulator:
@@ -68,7 +68,7 @@ def create_answer_accumulator(table_input: TableInput, item: Item) -> Accumulato
         item.read, accumulate_totals, truth_type=item.read.column_type, truth_role="answer"
     )
 
-    def add_batch(batch: Batch, states: Array) -> None:
+    def add_batch(batch: RowBatch, states: Array) -> None:
         with item.prefix_errors():
             label_indices = executor.find_truth_indices(batch.rows[item.column_name])
         _accumulate_rows(table_input, batch, states, label_indices)
@@ -82,7 +82,7 @@ def create_sample_accumulator(table_input: TableInput) -> Accumulator:
 
 
 def _accumulate_rows(
-    table_input: TableInput, batch: Batch, states: Array, label_indices: Array | None = None
+    table_input: TableInput, batch: RowBatch, states: Array, label_indices: Array | None = None
 ) -> None:
     if table_input.weights_type and batch.weights is None:
         executor = _create_executor(

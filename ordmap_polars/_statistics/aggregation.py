@@ -22,7 +22,7 @@ _MAX_WORKER_COUNT = 8
 
 
 @dataclass
-class Batch:
+class RowBatch:
     rows: pl.DataFrame
     cell_indices: Array | None = None  #: uint32, or None where there is one cell
     weights: Array | None = field(default=None, init=False)  #: converted on first use
@@ -32,7 +32,7 @@ class Batch:
 class Accumulator:
     state_size: int
     #: Adds a batch to the states, which have a row for each cell. It must be thread-safe.
-    add_batch: Callable[[Batch, Array], None]
+    add_batch: Callable[[RowBatch, Array], None]
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,14 @@ class Cells:
         return sum_by_index(values, self.group_indices, self.group_count)
 
 
-class _Worker:
+class PartialAggregate:
     def __init__(self, key_names: list[str], accumulators: Sequence[Accumulator]) -> None:
         self._key_names, self._accumulators = key_names, accumulators
         self.index = KeyIndex()
         self.states = [np.zeros((1, accumulator.state_size)) for accumulator in accumulators]
 
     def add_rows(self, rows: pl.DataFrame) -> None:
-        batch = Batch(rows)
+        batch = RowBatch(rows)
         if self._key_names:
             batch.cell_indices = self.index.find_indices(select_columns(rows, self._key_names))
         for index, accumulator in enumerate(self._accumulators):
@@ -94,11 +94,13 @@ def aggregate_cells(table_input: TableInput, accumulators: Sequence[Accumulator]
     return Cells(keys, states, group_indices, group_keys, len(group_keys))
 
 
-def _run_workers(table_input: TableInput, accumulators: Sequence[Accumulator]) -> list[_Worker]:
+def _run_workers(
+    table_input: TableInput, accumulators: Sequence[Accumulator]
+) -> list[PartialAggregate]:
     """Assign batches round-robin, so that rounding does not depend on the threads' timing."""
     with closing(table_input.read_batches()) as batches:
         first_batches = list(islice(batches, min(pl.thread_pool_size(), _MAX_WORKER_COUNT)))
-        workers = [_Worker(table_input.key_names, accumulators) for _ in first_batches]
+        workers = [PartialAggregate(table_input.key_names, accumulators) for _ in first_batches]
         remaining = chain(first_batches, batches)
         if len(workers) <= 1:
             for rows in remaining:
@@ -115,7 +117,9 @@ def _run_workers(table_input: TableInput, accumulators: Sequence[Accumulator]) -
     return workers
 
 
-def _merge_keys(empty: pl.DataFrame, workers: list[_Worker]) -> tuple[pl.DataFrame, list[Array]]:
+def _merge_keys(
+    empty: pl.DataFrame, workers: list[PartialAggregate]
+) -> tuple[pl.DataFrame, list[Array]]:
     """Return the sorted distinct keys, and the index among those of each worker's keys."""
     frames = [frame for worker in workers for frame in worker.index.key_frames]
     keys = pl.concat([empty, *frames]).with_row_index("row").sort(empty.columns, nulls_last=True)

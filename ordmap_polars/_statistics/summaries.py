@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordmap_polars._core.arguments import parse_integer, parse_numbers
-from ordmap_polars._core.inference import require_direction
-from ordmap_polars._core.scale import Scale
+from ordmap_polars._labels.inference import require_direction
+from ordmap_polars._labels.scale import Scale
 from ordmap_polars._statistics.arrays import Array
 from ordmap_polars.exceptions import ArgumentError
 
@@ -34,7 +34,7 @@ def parse_summaries(scale: Scale, top: object, bottom: object, scores: object) -
             t"top={top_count} and bottom={bottom_count} overlap on a scale of {label_count} "
             t"labels. Pass both, with a sum of at most {label_count}"
         )
-    values = _find_scores(scale) if scores is None else np.array(parse_numbers(scores, "scores"))
+    values = np.array(scale.default_scores if scores is None else parse_numbers(scores, "scores"))
     if len(values) != label_count:
         raise ArgumentError(
             t"`scores` is for {len(values)} labels, but the scale has {label_count}"
@@ -45,11 +45,3 @@ def parse_summaries(scale: Scale, top: object, bottom: object, scores: object) -
     is_top, is_bottom = 1.0 * (indices >= label_count - top_count), 1.0 * (indices < bottom_count)
     coefficients = np.array([is_top, is_bottom, is_top - is_bottom, values - offset])
     return Summaries(coefficients, np.array([0, 0, 0, offset]))
-
-
-def _find_scores(scale: Scale) -> Array:
-    """An Enum holds numbers as text, so text counts as numeric too."""
-    try:
-        return np.array(parse_numbers([float(text) for text in scale.texts], "scores"))
-    except ValueError:
-        return np.arange(1.0, len(scale) + 1)

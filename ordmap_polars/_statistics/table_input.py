@@ -12,14 +12,14 @@ from ordmap_polars._core.calls import validate_weights_type
 from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.options import Options
 from ordmap_polars._core.read_plan import ReadPlan, plan_read
-from ordmap_polars._core.scale import Scale
+from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series, describe_dtype
 from ordmap_polars._polars.expressions import parse_column
 from ordmap_polars._statistics.sources import Data, Source, open_source
 from ordmap_polars.exceptions import ArgumentError, OrdmapError, ScaleError
 
-type Column = str | pl.Expr
-type Columns = Column | Sequence[Column]
+type IntoColumn = str | pl.Expr
+type IntoColumns = IntoColumn | Sequence[IntoColumn]
 
 _MAX_BATCH_ROW_COUNT = 2**18
 #: Fewer rows than this cost less to copy together than to process apart.
@@ -94,13 +94,13 @@ class TableInput:
 
 def open_table_input(
     data: Data,
-    columns: Columns,
+    columns: IntoColumns,
     options: Options,
     *,
-    by: Columns | None = None,
-    reverse: Columns | None = None,
+    by: IntoColumns | None = None,
+    reverse: IntoColumns | None = None,
     allows_list: bool = True,
-    **single_columns: Column | None,
+    **single_columns: IntoColumn | None,
 ) -> TableInput:
     """`single_columns` has any of `truth`, `weights`, `strata`, `clusters` and `between`."""
     argument = "columns" if allows_list else "column"
@@ -146,12 +146,12 @@ def open_table_input(
 
 def open_model_input(
     data: Data,
-    column: Column,
+    column: IntoColumn,
     options: Options,
-    truth: Column,
+    truth: IntoColumn,
     *,
-    by: Columns | None = None,
-    **single_columns: Column | None,
+    by: IntoColumns | None = None,
+    **single_columns: IntoColumn | None,
 ) -> TableInput:
     """Open one column of predictions and its required `truth`."""
     truth = parse_column(truth, "truth")
@@ -231,7 +231,7 @@ def _plan_item(
     dtype = schema[column_name]
     # A lone number or a category cannot be a row of probabilities.
     is_label = dtype.is_numeric() or dtype == pl.Categorical
-    if is_label and truth_type is None and options.kind == "probabilities":
+    if is_label and truth_type is None and options.kind in (None, "probabilities"):
         options = replace(options, kind="answers")
     with _prefix_errors(None if is_sole else name):
         read = plan_read(describe_dtype(dtype), options, truth_type)

@@ -3,7 +3,7 @@
 from numbers import Real
 
 from ordmap_polars._core.arguments import parse_label
-from ordmap_polars._core.scale import Label, Scale
+from ordmap_polars._labels.scale import Label, Scale
 from ordmap_polars.exceptions import ArgumentError
 
 type Center = Label | tuple[Label, Label] | list[Label]

@@ -3,7 +3,7 @@
 import polars as pl
 lazy import altair as alt
 
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars.plot import _tables, _vega
 from ordmap_polars.plot._text import (
     LINE_HEIGHT,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels, Scale
+from ordmap_polars._labels.scale import Labels, Scale
 from ordmap_polars.exceptions import ArgumentError, ScaleError
 
 _NULL_TEXT = "(missing)"

@@ -7,11 +7,11 @@ from itertools import permutations, product
 import pytest
 from support.engines import connect_portable, fetch_column
 
-from ordmap_polars._core.common_scales import COMMON_SCALES, MODIFIER_STRENGTHS
-from ordmap_polars._core.fields import match_fields, validate_field_classes
-from ordmap_polars._core.inference import NON_RESPONSE_PATTERN, infer_scale, is_non_response
-from ordmap_polars._core.pairs import select_pair_fields
-from ordmap_polars._core.scale import Scale, parse_labels
+from ordmap_polars._labels.common_scales import COMMON_SCALES, MODIFIER_STRENGTHS
+from ordmap_polars._labels.fields import match_fields, validate_field_classes
+from ordmap_polars._labels.inference import NON_RESPONSE_PATTERN, infer_scale, is_non_response
+from ordmap_polars._labels.pairs import select_pair_fields
+from ordmap_polars._labels.scale import Scale, parse_labels
 from ordmap_polars.exceptions import OrdmapError
 
 CASE_COUNT = 600

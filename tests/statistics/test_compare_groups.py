@@ -19,7 +19,7 @@ from support.tables import (
 )
 
 import ordmap_polars as om
-from ordmap_polars._statistics import compare_groups as module
+from ordmap_polars._tables import compare_groups as module
 from ordmap_polars.exceptions import ArgumentError
 
 

@@ -8,9 +8,9 @@ from ordmap_polars._compiler.language import kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import api, records
 from ordmap_polars._duckdb.kernels.chunks import process_chunk
 from ordmap_polars._duckdb.kernels.records import (
-    Site,
+    BoundCall,
     State,
-    Worker,
+    ThreadState,
     view_site,
     view_state,
     view_worker,
@@ -54,7 +54,9 @@ def get_aggregate_argument(info: int, index: int) -> int:
 
 
 @outlined_kernel
-def accumulate_rows(site: Site, worker: Worker, target: int, start: int, stop: int) -> bool:
+def accumulate_rows(
+    site: BoundCall, worker: ThreadState, target: int, start: int, stop: int
+) -> bool:
     if not reserve_capacity(site, worker, stop):
         return False
     states, finalizer = memory.view_integers(target, stop), site.finalizer

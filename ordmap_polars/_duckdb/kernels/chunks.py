@@ -1,25 +1,25 @@
 """Splits a chunk into runs of rows that share their options."""
 
-from ordmap_polars._compiler.language import hook, kernel
+from ordmap_polars._compiler.language import abstract_kernel, kernel
 from ordmap_polars._duckdb.kernels import api
 from ordmap_polars._duckdb.kernels.options import find_run
-from ordmap_polars._duckdb.kernels.records import Site, Worker, view_site, view_worker
+from ordmap_polars._duckdb.kernels.records import BoundCall, ThreadState, view_site, view_worker
 from ordmap_polars._duckdb.kernels.rows import view_inputs
 from ordmap_polars._duckdb.kernels.vectors import is_constant, view_paths
 from ordmap_polars._duckdb.kernels.workers import acquire_worker, release_worker, set_error_code
 
 
-@hook
+@abstract_kernel
 def get_argument(info: int, index: int) -> int: ...
 
 
-@hook
-def process_run(site: Site, worker: Worker, target: int, start: int, stop: int) -> bool:
+@abstract_kernel
+def process_run(site: BoundCall, worker: ThreadState, target: int, start: int, stop: int) -> bool:
     """`target` is the result vector, or the array of states. Return False after an error."""
 
 
 @kernel
-def process_varying_rows(site: Site, worker: Worker, target: int, row_count: int) -> None:
+def process_varying_rows(site: BoundCall, worker: ThreadState, target: int, row_count: int) -> None:
     arguments = worker.arguments
     is_uniform = True
     for index in range(site.varying_count):

@@ -3,7 +3,7 @@
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import records
-from ordmap_polars._duckdb.kernels.records import Site, Worker
+from ordmap_polars._duckdb.kernels.records import BoundCall, ThreadState
 from ordmap_polars._duckdb.kernels.workers import notify_python, reserve_capacity
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.columns import is_null, read_string, read_words
@@ -11,7 +11,7 @@ from ordmap_polars._kernels.lookup import find_bytes
 
 
 @kernel
-def append_bytes(worker: Worker, size: int, address: int, count: int) -> int:
+def append_bytes(worker: ThreadState, size: int, address: int, count: int) -> int:
     """Return the key's new size. Bytes past the capacity are counted, but not written."""
     if size + count <= worker.capacity:
         memory.memcpy(
@@ -21,14 +21,14 @@ def append_bytes(worker: Worker, size: int, address: int, count: int) -> int:
 
 
 @kernel
-def append_word(worker: Worker, size: int, word: int) -> int:
+def append_word(worker: ThreadState, size: int, word: int) -> int:
     address = memory.allocate_stack()
     memory.view_integers(address, 1)[0] = word
     return append_bytes(worker, size, address, 8)
 
 
 @outlined_kernel
-def append_value(site: Site, worker: Worker, size: int, path_index: int, row: int) -> int:
+def append_value(site: BoundCall, worker: ThreadState, size: int, path_index: int, row: int) -> int:
     """Serialise a value so that no two values of its type share their bytes."""
     path, column = site.paths[path_index], worker.columns[path_index]
     if is_null(column, row):
@@ -53,7 +53,7 @@ def append_value(site: Site, worker: Worker, size: int, path_index: int, row: in
 
 
 @kernel
-def append_options(site: Site, worker: Worker, size: int, row: int) -> int:
+def append_options(site: BoundCall, worker: ThreadState, size: int, row: int) -> int:
     for index in range(site.varying_count):
         size = append_value(site, worker, size, index, row)
     return size
@@ -61,7 +61,7 @@ def append_options(site: Site, worker: Worker, size: int, row: int) -> int:
 
 @outlined_kernel
 def find_run(
-    site: Site, worker: Worker, start: int, row_count: int, is_uniform: bool
+    site: BoundCall, worker: ThreadState, start: int, row_count: int, is_uniform: bool
 ) -> tuple[int, int]:
     """Return the site for the options of row `start`, or 0, and where those options end."""
     size = append_options(site, worker, 0, start)

@@ -1,7 +1,7 @@
 """The data that DuckDB's callbacks share with Python."""
 
 from ordmap_polars._compiler.language import Record, Span, UInt8, record, reinterpret
-from ordmap_polars._kernels.records import Batch, Column, KeyCache
+from ordmap_polars._kernels.records import ColumnView, KernelArguments, KeyCache
 
 # What a kernel can ask of Python, through a site's `notify`.
 CREATE_WORKER, GROW_BUFFERS, SPECIALIZE, REPORT_ROW, REPORT_MIXED_SCALES = range(5)
@@ -20,7 +20,7 @@ class VectorPath(Record):
 
 
 @record
-class Site(Record):
+class BoundCall(Record):
     """The bind data of a call."""
 
     release_count: int  #: first, as the destructor increments the word at the record's address
@@ -43,14 +43,14 @@ class Site(Record):
 
 
 @record
-class Worker(Record):
+class ThreadState(Record):
     """One thread's memory for a site."""
 
-    batch: Batch
+    batch: KernelArguments
     error: int  #: the current callback's error slot
     arguments: Span[int]
     vectors: Span[int]  #: one for each of the site's paths
-    columns: Span[Column]
+    columns: Span[ColumnView]
     #: The three buffers below have this many elements.
     capacity: int
     required_capacity: int
@@ -70,8 +70,8 @@ class State(Record):
 
 
 @reinterpret
-def view_site(address: int) -> Site: ...
+def view_site(address: int) -> BoundCall: ...
 @reinterpret
-def view_worker(address: int) -> Worker: ...
+def view_worker(address: int) -> ThreadState: ...
 @reinterpret
 def view_state(address: int) -> State: ...

@@ -3,7 +3,7 @@
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import api, records
-from ordmap_polars._duckdb.kernels.records import Site, Worker
+from ordmap_polars._duckdb.kernels.records import BoundCall, ThreadState
 from ordmap_polars._duckdb.kernels.vectors import (
     get_child,
     get_size,
@@ -16,7 +16,7 @@ from ordmap_polars._kernels import codes
 
 
 @kernel
-def view_inputs(site: Site, worker: Worker, arguments: Span[int]) -> bool:
+def view_inputs(site: BoundCall, worker: ThreadState, arguments: Span[int]) -> bool:
     for index in range(len(arguments)):
         worker.arguments[index] = arguments[index]
     batch, truth, weights = worker.batch, site.truth_argument, site.weights_argument
@@ -28,7 +28,7 @@ def view_inputs(site: Site, worker: Worker, arguments: Span[int]) -> bool:
 
 
 @outlined_kernel
-def run_kernel(site: Site, worker: Worker, start: int, stop: int) -> bool:
+def run_kernel(site: BoundCall, worker: ThreadState, start: int, stop: int) -> bool:
     """Return False after an error."""
     batch, address = worker.batch, memory.get_address(worker)
     batch.start, batch.stop = start, stop
@@ -46,7 +46,9 @@ def run_kernel(site: Site, worker: Worker, start: int, stop: int) -> bool:
 
 
 @kernel
-def run_list_kernel(site: Site, worker: Worker, result: int, start: int, stop: int) -> bool:
+def run_list_kernel(
+    site: BoundCall, worker: ThreadState, result: int, start: int, stop: int
+) -> bool:
     batch, values, error = worker.batch, get_child(result, 0), worker.error
     first_offset = get_size(values)
     capacity = first_offset + (stop - start) * batch.plan.layout.label_count
@@ -63,7 +65,7 @@ def run_list_kernel(site: Site, worker: Worker, result: int, start: int, stop: i
 
 
 @outlined_kernel
-def copy_long_labels(site: Site, vector: int, start: int, stop: int, error: int) -> bool:
+def copy_long_labels(site: BoundCall, vector: int, start: int, stop: int, error: int) -> bool:
     """Move the text that result strings point to into the vector's own arena."""
     output, labels = memory.allocate_stack(), site.long_labels
     if len(labels) == 0:
@@ -90,7 +92,7 @@ def copy_long_labels(site: Site, vector: int, start: int, stop: int, error: int)
 
 
 @outlined_kernel
-def write_rows(site: Site, worker: Worker, result: int, start: int, stop: int) -> bool:
+def write_rows(site: BoundCall, worker: ThreadState, result: int, start: int, stop: int) -> bool:
     """Compute rows of a result vector that is large enough. Return False after an error."""
     batch, error = worker.batch, worker.error
     if not reserve_capacity(site, worker, stop):

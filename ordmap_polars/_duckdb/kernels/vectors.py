@@ -1,15 +1,15 @@
-"""Points the kernels' `Column` records at DuckDB's vectors."""
+"""Points the kernels' `ColumnView` records at DuckDB's vectors."""
 
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import api
-from ordmap_polars._duckdb.kernels.records import Site, Worker
+from ordmap_polars._duckdb.kernels.records import BoundCall, ThreadState
 from ordmap_polars._duckdb.kernels.workers import read_word
-from ordmap_polars._kernels.records import Column
+from ordmap_polars._kernels.records import ColumnView
 
 
 @outlined_kernel
-def view_vector(vector: int, column: Column, error: int) -> bool:
+def view_vector(vector: int, column: ColumnView, error: int) -> bool:
     """Flatten a constant, dictionary or compressed vector. Return False after an error."""
     output = memory.allocate_stack()
     if api.duckdb_v2_vector_flatten(vector, error):
@@ -50,7 +50,7 @@ def is_constant(vector: int) -> bool:
 
 
 @outlined_kernel
-def view_paths(site: Site, worker: Worker, arguments: Span[int]) -> bool:
+def view_paths(site: BoundCall, worker: ThreadState, arguments: Span[int]) -> bool:
     """Fill the worker's `columns`. Return False after an error."""
     for index in range(len(site.paths)):
         path = site.paths[index]

@@ -3,7 +3,7 @@
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import api, records
-from ordmap_polars._duckdb.kernels.records import Site, Worker, view_worker
+from ordmap_polars._duckdb.kernels.records import BoundCall, ThreadState, view_worker
 
 
 @kernel
@@ -17,7 +17,7 @@ def set_error_code(error: int, code: int) -> None:
 
 
 @outlined_kernel
-def notify_python(site: Site, event: int, worker: int, error: int) -> int:
+def notify_python(site: BoundCall, event: int, worker: int, error: int) -> int:
     """Return Python's answer. If that is 0, the error slot is filled."""
     request = memory.view_integers(memory.allocate_stack(), 3)
     request[0], request[1], request[2] = 0, worker, error
@@ -28,7 +28,7 @@ def notify_python(site: Site, event: int, worker: int, error: int) -> int:
 
 
 @outlined_kernel
-def acquire_worker(site: Site, error: int) -> int:
+def acquire_worker(site: BoundCall, error: int) -> int:
     """Return a worker's address, or 0 after an error."""
     address = 0
     for index in range(len(site.idle_workers)):
@@ -43,7 +43,7 @@ def acquire_worker(site: Site, error: int) -> int:
 
 
 @outlined_kernel
-def release_worker(site: Site, address: int) -> None:
+def release_worker(site: BoundCall, address: int) -> None:
     for index in range(len(site.idle_workers)):
         address = memory.exchange_atomically(site.idle_workers, index, address)
         if not address:
@@ -51,7 +51,7 @@ def release_worker(site: Site, address: int) -> None:
 
 
 @kernel
-def reserve_capacity(site: Site, worker: Worker, capacity: int) -> bool:
+def reserve_capacity(site: BoundCall, worker: ThreadState, capacity: int) -> bool:
     if capacity <= worker.capacity:
         return True
     worker.required_capacity = capacity

@@ -1,9 +1,9 @@
-"""Points `Column` records at the buffers of an Arrow C stream's first array."""
+"""Points `ColumnView` records at the buffers of an Arrow C stream's first array."""
 
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Record, Span, kernel, record, reinterpret
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.records import Column
+from ordmap_polars._kernels.records import ColumnView
 
 
 @record
@@ -37,7 +37,7 @@ class ArrayPath(Record):
 class ArrayView(Record):
     root: ArrowArray
     paths: Span[ArrayPath]
-    columns: Span[Column]
+    columns: Span[ColumnView]
 
 
 @reinterpret

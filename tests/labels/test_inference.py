@@ -1,12 +1,12 @@
 import pytest
 
-from ordmap_polars._core.inference import (
+from ordmap_polars._labels.inference import (
     find_missing_names,
     infer_scale,
     is_non_response,
     require_direction,
 )
-from ordmap_polars._core.scale import Scale
+from ordmap_polars._labels.scale import Scale
 from ordmap_polars.exceptions import ScaleError
 
 COMMON_SCALES = [

@@ -8,7 +8,7 @@ import polars as pl
 from ordmap_polars._core.arguments import Ties
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (
     compute_median_threshold,
     create_row_accumulator,
@@ -24,8 +24,8 @@ from ordmap_polars._statistics.kernels.decisions import (
 from ordmap_polars._statistics.moments import view_moments
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import (
-    Column,
-    Columns,
+    IntoColumn,
+    IntoColumns,
     open_model_input,
 )
 from ordmap_polars._statistics.table_output import create_table
@@ -42,13 +42,13 @@ _MEAN_INDICES = [_METRIC_NAMES.index(name) for name in ("mae", "accuracy", "with
 
 def compare(
     data: Data,
-    column: Column,
+    column: IntoColumn,
     *,
-    truth: Column,
-    weights: Column | None = None,
-    by: Columns | None = None,
-    strata: Column | None = None,
-    clusters: Column | None = None,
+    truth: IntoColumn,
+    weights: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    strata: IntoColumn | None = None,
+    clusters: IntoColumn | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",

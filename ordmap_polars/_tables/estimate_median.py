@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from ordmap_polars._core.arguments import Ties, parse_confidence
-from ordmap_polars._core.inference import require_direction
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.inference import require_direction
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (
     compute_median_threshold,
 )
@@ -19,20 +19,20 @@ from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.survey_sums import (
     aggregate_items,
 )
-from ordmap_polars._statistics.table_input import Column, Columns, open_table_input
+from ordmap_polars._statistics.table_input import IntoColumn, IntoColumns, open_table_input
 from ordmap_polars._statistics.table_output import create_table, stack_values
 
 
 def estimate_median(
     data: Data,
-    columns: Columns,
+    columns: IntoColumns,
     *,
-    weights: Column | None = None,
-    by: Columns | None = None,
-    strata: Column | None = None,
-    clusters: Column | None = None,
+    weights: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    strata: IntoColumn | None = None,
+    clusters: IntoColumn | None = None,
     confidence: float = 0.95,
-    reverse: Columns | None = None,
+    reverse: IntoColumns | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from ordmap_polars._core.scale import Scale, is_blank, parse_labels
+from ordmap_polars._labels.scale import Scale, is_blank, parse_labels
 from ordmap_polars.exceptions import ArgumentError, LimitError, ScaleError
 
 VALUE_LABELS = {1: "Not at all", 2: "Somewhat", 9: "Don't know"}

@@ -5,8 +5,8 @@ from collections.abc import Sequence, Set
 from itertools import product
 from string.templatelib import Template
 
-from ordmap_polars._core.scale import Label, Scale
-from ordmap_polars._core.spelling import (
+from ordmap_polars._labels.scale import Label, Scale
+from ordmap_polars._labels.spelling import (
     extract_letters,
     extract_numbers,
     find_numbers,

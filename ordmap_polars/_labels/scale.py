@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -12,8 +13,8 @@ lazy from difflib import get_close_matches
 lazy from numbers import Integral, Real
 
 from ordmap_polars._constants import MAX_LABELS
-from ordmap_polars._core.common_scales import rank_phrases
-from ordmap_polars._core.spelling import (
+from ordmap_polars._labels.common_scales import rank_phrases
+from ordmap_polars._labels.spelling import (
     extract_words,
     find_numbers,
     is_alphabetical,
@@ -121,6 +122,14 @@ class Scale:
         """Return the scale of the labels at `indices`."""
         codes = self.codes and tuple(self.codes[index] for index in indices)
         return Scale(tuple(self.labels[index] for index in indices), codes, self.has_direction)
+
+    @cached_property
+    def default_scores(self) -> tuple[float, ...]:
+        """The labels' values, or else 1 to K. An Enum holds numbers as text, so those count."""
+        with suppress(ValueError):
+            if all(map(math.isfinite, numbers := tuple(map(float, self.texts)))):
+                return numbers
+        return tuple(map(float, range(1, len(self) + 1)))
 
     @cached_property
     def _exact_indices(self) -> dict[str, int]:

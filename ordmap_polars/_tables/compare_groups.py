@@ -9,7 +9,7 @@ import polars as pl
 from ordmap_polars._core.arguments import parse_confidence
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._polars.expressions import parse_column
 from ordmap_polars._statistics.arrays import Array, divide
 from ordmap_polars._statistics.intervals import (
@@ -30,7 +30,7 @@ from ordmap_polars._statistics.survey_sums import (
     aggregate_items,
     create_linear_map,
 )
-from ordmap_polars._statistics.table_input import Column, Columns, open_table_input
+from ordmap_polars._statistics.table_input import IntoColumn, IntoColumns, open_table_input
 from ordmap_polars._statistics.table_output import create_table, stack_values
 from ordmap_polars._statistics.variance import (
     Domains,
@@ -45,19 +45,19 @@ _MAX_PART_SIZE = 2**20
 
 def compare_groups(
     data: Data,
-    columns: Columns,
+    columns: IntoColumns,
     *,
-    between: Column,
+    between: IntoColumn,
     reference: object = None,
     top: int | None = None,
     bottom: int | None = None,
     scores: Iterable[Any] | None = None,
-    weights: Column | None = None,
-    by: Columns | None = None,
-    strata: Column | None = None,
-    clusters: Column | None = None,
+    weights: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    strata: IntoColumn | None = None,
+    clusters: IntoColumn | None = None,
     confidence: float = 0.95,
-    reverse: Columns | None = None,
+    reverse: IntoColumns | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",

@@ -12,11 +12,11 @@ from ordmap_polars._core.calibrator import (
     compute_standardized_indices,
     serialize_calibrator,
 )
-from ordmap_polars._core.inference import require_direction
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
 from ordmap_polars._kernels.functions import CALIBRATOR_FLOOR
+from ordmap_polars._labels.inference import require_direction
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
     evaluate_rows,
@@ -25,7 +25,7 @@ from ordmap_polars._statistics.arrays import Array
 from ordmap_polars._statistics.kernels.probabilities import copy_row
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import (
-    Column,
+    IntoColumn,
     TableInput,
     open_model_input,
 )
@@ -48,10 +48,10 @@ class _Block:
 
 def fit_calibrator(
     data: Data,
-    column: Column,
+    column: IntoColumn,
     *,
-    truth: Column,
-    weights: Column | None = None,
+    truth: IntoColumn,
+    weights: IntoColumn | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",

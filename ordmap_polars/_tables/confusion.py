@@ -7,12 +7,12 @@ import polars as pl
 from ordmap_polars._core.arguments import Ties
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import compute_median_threshold, create_row_accumulator
 from ordmap_polars._statistics.aggregation import aggregate_cells
 from ordmap_polars._statistics.kernels.decisions import accumulate_confusion
 from ordmap_polars._statistics.sources import Data
-from ordmap_polars._statistics.table_input import Column, Columns, open_model_input
+from ordmap_polars._statistics.table_input import IntoColumn, IntoColumns, open_model_input
 from ordmap_polars._statistics.table_output import create_table
 from ordmap_polars.exceptions import LimitError
 
@@ -22,11 +22,11 @@ _MAX_LABEL_COUNT = 2_000
 
 def confusion(
     data: Data,
-    column: Column,
+    column: IntoColumn,
     *,
-    truth: Column,
-    weights: Column | None = None,
-    by: Columns | None = None,
+    truth: IntoColumn,
+    weights: IntoColumn | None = None,
+    by: IntoColumns | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",

@@ -10,7 +10,7 @@ import polars as pl
 from ordmap_polars._core.arguments import parse_confidence
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.arrays import Array
 from ordmap_polars._statistics.intervals import (
     compute_t_interval,
@@ -30,7 +30,7 @@ from ordmap_polars._statistics.survey_sums import (
     aggregate_items,
     create_linear_map,
 )
-from ordmap_polars._statistics.table_input import Column, Columns, open_table_input
+from ordmap_polars._statistics.table_input import IntoColumn, IntoColumns, open_table_input
 from ordmap_polars._statistics.table_output import create_table, stack_values
 from ordmap_polars._statistics.variance import (
     Estimates,
@@ -39,18 +39,18 @@ from ordmap_polars._statistics.variance import (
 
 def summarize_items(
     data: Data,
-    columns: Columns,
+    columns: IntoColumns,
     *,
     top: int | None = None,
     bottom: int | None = None,
     scores: Iterable[Any] | None = None,
-    truth: Column | None = None,
-    weights: Column | None = None,
-    by: Columns | None = None,
-    strata: Column | None = None,
-    clusters: Column | None = None,
+    truth: IntoColumn | None = None,
+    weights: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    strata: IntoColumn | None = None,
+    clusters: IntoColumn | None = None,
     confidence: float = 0.95,
-    reverse: Columns | None = None,
+    reverse: IntoColumns | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",

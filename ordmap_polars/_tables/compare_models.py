@@ -6,7 +6,7 @@ import polars as pl
 from ordmap_polars._core.arguments import Ties
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._polars.expressions import parse_column
 from ordmap_polars._statistics.accumulators import (
     compute_median_threshold,
@@ -14,7 +14,7 @@ from ordmap_polars._statistics.accumulators import (
     create_sample_accumulator,
     evaluate_rows,
 )
-from ordmap_polars._statistics.aggregation import Accumulator, Batch, aggregate_cells
+from ordmap_polars._statistics.aggregation import Accumulator, RowBatch, aggregate_cells
 from ordmap_polars._statistics.arrays import Array, run_task
 from ordmap_polars._statistics.kernels.scores import (
     METRIC_COUNT,
@@ -26,7 +26,12 @@ from ordmap_polars._statistics.kernels.scores import (
 from ordmap_polars._statistics.kernels.sums import MOMENTS_SIZE, TOTALS_SIZE
 from ordmap_polars._statistics.moments import view_moments
 from ordmap_polars._statistics.sources import Data
-from ordmap_polars._statistics.table_input import Column, Columns, TableInput, open_table_input
+from ordmap_polars._statistics.table_input import (
+    IntoColumn,
+    IntoColumns,
+    TableInput,
+    open_table_input,
+)
 from ordmap_polars._statistics.table_output import create_table
 from ordmap_polars._statistics.variance import (
     create_design,
@@ -41,13 +46,13 @@ _SCORED_ROW_COUNT = 2**15
 
 def compare_models(
     data: Data,
-    columns: Columns,
+    columns: IntoColumns,
     *,
-    truth: Column,
-    weights: Column | None = None,
-    by: Columns | None = None,
-    strata: Column | None = None,
-    clusters: Column | None = None,
+    truth: IntoColumn,
+    weights: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    strata: IntoColumn | None = None,
+    clusters: IntoColumn | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",
@@ -137,7 +142,7 @@ def _create_pairing_accumulator(table_input: TableInput, threshold: float) -> Ac
     ]
     state_size = TOTALS_SIZE + len(scorers) * METRIC_COUNT * 2 * MOMENTS_SIZE
 
-    def add_batch(batch: Batch, states: Array) -> None:
+    def add_batch(batch: RowBatch, states: Array) -> None:
         for start in range(0, len(batch.rows), _SCORED_ROW_COUNT):
             rows, indices = batch.rows.slice(start, _SCORED_ROW_COUNT), batch.cell_indices
             scores = np.empty((len(scorers), len(rows), SCORES_SIZE))

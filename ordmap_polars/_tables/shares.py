@@ -8,7 +8,7 @@ import polars as pl
 from ordmap_polars._core.arguments import parse_confidence
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
     create_sample_accumulator,
@@ -27,7 +27,12 @@ from ordmap_polars._statistics.survey_sums import (
     aggregate_items,
     is_answer_item,
 )
-from ordmap_polars._statistics.table_input import Column, Columns, TableInput, open_table_input
+from ordmap_polars._statistics.table_input import (
+    IntoColumn,
+    IntoColumns,
+    TableInput,
+    open_table_input,
+)
 from ordmap_polars._statistics.table_output import create_table, stack_values
 from ordmap_polars._statistics.variance import (
     Estimates,
@@ -36,15 +41,15 @@ from ordmap_polars._statistics.variance import (
 
 def shares(
     data: Data,
-    columns: Columns,
+    columns: IntoColumns,
     *,
-    truth: Column | None = None,
-    weights: Column | None = None,
-    by: Columns | None = None,
-    strata: Column | None = None,
-    clusters: Column | None = None,
+    truth: IntoColumn | None = None,
+    weights: IntoColumn | None = None,
+    by: IntoColumns | None = None,
+    strata: IntoColumn | None = None,
+    clusters: IntoColumn | None = None,
     confidence: float | None = None,
-    reverse: Columns | None = None,
+    reverse: IntoColumns | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",

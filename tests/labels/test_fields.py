@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from ordmap_polars._core.fields import match_fields, validate_field_classes
-from ordmap_polars._core.scale import Scale
+from ordmap_polars._labels.fields import match_fields, validate_field_classes
+from ordmap_polars._labels.scale import Scale
 from ordmap_polars.exceptions import ScaleError
 
 LEVELS = ("low", "medium", "high")

@@ -1,6 +1,6 @@
 import pytest
 
-from ordmap_polars._core.pairs import select_pair_fields
+from ordmap_polars._labels.pairs import select_pair_fields
 from ordmap_polars.exceptions import ColumnTypeError
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from string.templatelib import Template
 
 from ordmap_polars._constants import MAX_LABELS
-from ordmap_polars._core.common_scales import rank_phrases
-from ordmap_polars._core.fields import find_field_labels
-from ordmap_polars._core.scale import Label, Scale, is_blank
-from ordmap_polars._core.spelling import (
+from ordmap_polars._labels.common_scales import rank_phrases
+from ordmap_polars._labels.fields import find_field_labels
+from ordmap_polars._labels.scale import Label, Scale, is_blank
+from ordmap_polars._labels.spelling import (
     extract_letters,
     extract_numbers,
     extract_words,
@@ -108,6 +108,11 @@ def require_direction(scale: Scale, operation: str) -> None:
             t"{operation} depends on which end of the scale is high, and the inferred order "
             t"{scale} has no sure direction. Pass `labels`, lowest first"
         )
+
+
+def require_ascending(scale: Scale, operation: str) -> None:
+    """Raise unless `scale` has its highest label last."""
+    require_direction(scale, operation)
 
 
 def is_non_response(value: object) -> bool:

@@ -10,17 +10,17 @@ from ordmap_polars._core.calls import create_call
 from ordmap_polars._core.functions import FUNCTIONS
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._polars.expressions import build_expression
 from ordmap_polars._statistics.sources import Data
-from ordmap_polars._statistics.table_input import Column, open_model_input
+from ordmap_polars._statistics.table_input import IntoColumn, open_model_input
 
 
 def conformal_threshold(
     data: Data,
-    column: Column,
+    column: IntoColumn,
     *,
-    truth: Column,
+    truth: IntoColumn,
     coverage: float = 0.9,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,

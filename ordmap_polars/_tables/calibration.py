@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from ordmap_polars._core.arguments import parse_integer
-from ordmap_polars._core.inference import require_direction
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._core.scale import Labels
+from ordmap_polars._labels.inference import require_direction
+from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
 )
@@ -18,8 +18,8 @@ from ordmap_polars._statistics.arrays import divide
 from ordmap_polars._statistics.kernels.probabilities import BIN_SIZE, accumulate_bins
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import (
-    Column,
-    Columns,
+    IntoColumn,
+    IntoColumns,
     open_model_input,
 )
 from ordmap_polars._statistics.table_output import create_table
@@ -32,12 +32,12 @@ _MAX_TOTAL_BIN_COUNT = 2_000_000
 
 def calibration(
     data: Data,
-    column: Column,
+    column: IntoColumn,
     *,
-    truth: Column,
+    truth: IntoColumn,
     bins: int = 10,
-    weights: Column | None = None,
-    by: Columns | None = None,
+    weights: IntoColumn | None = None,
+    by: IntoColumns | None = None,
     labels: Labels | pl.Enum | None = None,
     classes: Labels | pl.Enum | None = None,
     kind: Kind = "probabilities",
