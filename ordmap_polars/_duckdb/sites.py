@@ -122,7 +122,7 @@ class PlannedSite(CallSite):
 
     def _complete_worker(self, worker: ThreadState) -> None:
         worker.workspace = workspace = Workspace(self._program)
-        worker.attach(batch=workspace.arguments, columns=workspace.batch.columns)
+        worker.attach(batch=workspace.arguments, columns=workspace.arguments.columns)
         workspace.state_keys.storage, workspace.arguments.state_stride = codes.INT64, 1
 
     def _create_error(self, worker: ThreadState) -> BaseException:
