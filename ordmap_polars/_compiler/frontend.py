@@ -5,13 +5,16 @@ from functools import partial
 from typing import Any
 
 from numba import types
-from numba.core import compiler, cpu_options, registry
+from numba.core import compiler, cpu_options, errors, registry
 from numba.core.codegen import JITCodeLibrary
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import typeof_impl
 
+from ordmap_polars._compiler.builtins import replace_builtins
 from ordmap_polars._compiler.language import UNROLL_REQUEST, Kernel
 from ordmap_polars._compiler.lowering import emit_call, get_signature
+from ordmap_polars._compiler.sources import have_sources_changed
+from ordmap_polars._compiler.syntax import KernelError, check_syntax
 
 _kernel_types: dict[Kernel, Any] = {}
 
@@ -43,11 +46,30 @@ class _RecordingLibrary(JITCodeLibrary):
     def add_linking_library(self, library: Any) -> None:
         # Such a callee would be an undefined symbol, for which LLVM aborts the process.
         if library.name != "nrt":
-            raise TypeError(f"{self.name} calls {library.name}, which is not a kernel")
+            raise errors.UnsupportedError(f"kernels do not support Numba's {library.name}")
 
 
 def translate_kernel(kernel: Kernel, check_bounds: bool) -> str:
     """Return a module that defines `kernel.symbol`, in Numba's calling convention."""
+    if not have_sources_changed():  # the check reads the file
+        check_syntax(kernel)
+    try:
+        return _generate_ir(kernel, check_bounds)
+    except errors.NumbaError as error:
+        raise _convert_error(kernel, error) from error
+
+
+def _convert_error(kernel: Kernel, error: Any) -> KernelError:
+    """Keep the line and the first paragraph, without the names of Numba's passes."""
+    code = kernel.function.__code__
+    text = re.sub(r"\x1b\[\d*m|Failed in \w+ mode pipeline.*\n", "", str(error))
+    location = re.search(rf"{re.escape(code.co_filename)} \((\d+)\)", text)
+    line = getattr(error.loc, "line", None) or (location and int(location[1]))
+    summary = " ".join(re.split(r"\nDuring:|\nFile |\nThere are ", text)[0].split())
+    return KernelError(kernel, line or code.co_firstlineno, summary)
+
+
+def _generate_ir(kernel: Kernel, check_bounds: bool) -> str:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.no_rewrites = True
@@ -60,15 +82,17 @@ def translate_kernel(kernel: Kernel, check_bounds: bool) -> str:
 
     target, signature = registry.cpu_target, get_signature(kernel)
     library = _RecordingLibrary(target.target_context.codegen(), kernel.symbol)
-    result = compiler.compile_extra(
+    function_ir = compiler.run_frontend(kernel.function)
+    replace_builtins(function_ir)
+    result = compiler.compile_ir(
         target.typing_context,
         target.target_context,
-        kernel.function,
+        function_ir,
         signature.args,
         signature.return_type,
         flags,
         {},
-        library,
+        library=library,
     )
     name = result.fndesc.mangled_name
     if kernel.role == "outline":

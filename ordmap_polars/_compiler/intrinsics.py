@@ -13,6 +13,7 @@ from ordmap_polars._compiler.language import (
     UInt32,
     external,
     intrinsic,
+    kernel,
     reinterpret,
 )
 
@@ -86,6 +87,17 @@ def create_float(bits: int) -> float:
 @intrinsic
 def convert_unsigned(bits: int) -> float:
     """Convert 64 bits to a float, as an unsigned integer."""
+
+
+@kernel
+def compute_integer_power(base: int, exponent: int) -> int:
+    """Implement `**` for integers. The exponent must not be negative."""
+    result = 1
+    while exponent > 0:
+        result *= select(exponent & 1 != 0, base, 1)
+        base *= base
+        exponent >>= 1
+    return result
 
 
 @external

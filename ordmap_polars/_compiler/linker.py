@@ -1,23 +1,20 @@
 """Links kernels into C functions. Numba is imported only when the cache lacks a kernel's IR."""
 
-import hashlib
-import importlib.util
 import os
 import re
 import sys
 import threading
 from collections.abc import Mapping, Sequence
 from functools import cache
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 lazy import llvmlite.binding as llvm
 
 from ordmap_polars._compiler.cache import compute_key, load_or_create
 from ordmap_polars._compiler.language import UNROLL_REQUEST, Kernel, Record
+from ordmap_polars._compiler.sources import hash_sources
 lazy from ordmap_polars._compiler import frontend, machine
 
-_PACKAGE_DIRECTORY = Path(__file__).parents[1]
 _CALLEE_PATTERN = re.compile(r'^declare [^@]*@"([\w.]+)\.(\w+)"\(', re.MULTILINE)
 
 _lock = threading.RLock()
@@ -150,22 +147,5 @@ def _is_checking_bounds() -> bool:
 
 @cache
 def _compute_source_key(kernel: Kernel) -> str:
-    """Identify all that a kernel's IR can depend on: its directory, and the shared kernels."""
-    directory = Path(kernel.function.__code__.co_filename).parent
-    digests = [
-        _hash_sources(_PACKAGE_DIRECTORY, "_constants.py"),
-        *map(_hash_sources, (directory, _PACKAGE_DIRECTORY / "_kernels", Path(__file__).parent)),
-        *(_hash_sources(_find_package(name), "_version.py") for name in ("numba", "llvmlite")),
-    ]
-    return compute_key(kernel.symbol, digests, _is_checking_bounds(), machine.describe_processor())
-
-
-@cache
-def _find_package(name: str) -> Path:
-    return Path(cast(Any, importlib.util.find_spec(name)).origin).parent
-
-
-@cache
-def _hash_sources(directory: Path, pattern: str = "*.py") -> str:
-    sources = [path.read_bytes() for path in sorted(directory.glob(pattern))]
-    return hashlib.sha256(b"\0".join(sources)).hexdigest()
+    digest = hash_sources(kernel.function.__code__.co_filename)
+    return compute_key(kernel.symbol, digest, _is_checking_bounds(), machine.describe_processor())
