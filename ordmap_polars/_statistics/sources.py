@@ -1,7 +1,7 @@
 """Presents each kind of `data` as a LazyFrame."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
@@ -22,8 +22,14 @@ type Data = pl.DataFrame | pl.LazyFrame | pd.DataFrame | pa.Table | duckdb.DuckD
 @dataclass(frozen=True)
 class Source:
     frame: pl.LazyFrame
+    #: The names of all the data's columns, where `frame` has only those that are used.
+    column_names: Sequence[str] = ()
+    is_pandas: bool = False
     #: Releases what a query that was not read to its end still holds.
     close: Callable[[], None] = lambda: None
+
+    def list_column_names(self) -> list[str]:
+        return list(self.column_names or self.frame.collect_schema())
 
 
 def open_source(data: Data, expressions: Collection[pl.Expr]) -> Source:
@@ -33,18 +39,17 @@ def open_source(data: Data, expressions: Collection[pl.Expr]) -> Source:
     if _is_instance(data, "duckdb", "DuckDBPyRelation"):
         scanner = RelationScanner(data)
         schema = _convert_columns(scanner.list_empty_columns(), expressions).schema
-        return Source(scanner.scan(schema), scanner.close)
-    columns: Iterable[tuple[object, Any]]
+        return Source(scanner.scan(schema), cast(Any, data).columns, close=scanner.close)
     if isinstance(data, pa.Table):
         columns = zip(data.column_names, data.columns, strict=True)
-    elif _is_instance(data, "pandas", "DataFrame"):
-        columns = cast(Any, data).items()
-    else:
-        raise ArgumentError(
-            t"`data` must be a Polars DataFrame or LazyFrame, a pandas DataFrame, a pyarrow Table "
-            t"or a DuckDB relation; got {type(data).__name__}"
-        )
-    return Source(_convert_columns(columns, expressions).lazy())
+        return Source(_convert_columns(columns, expressions).lazy(), data.column_names)
+    if _is_instance(data, "pandas", "DataFrame"):
+        frame = _convert_columns(cast(Any, data).items(), expressions)
+        return Source(frame.lazy(), list(map(str, data.columns)), is_pandas=True)
+    raise ArgumentError(
+        t"`data` must be a Polars DataFrame or LazyFrame, a pandas DataFrame, a pyarrow Table "
+        t"or a DuckDB relation; got {type(data).__name__}"
+    )
 
 
 def _is_instance(value: object, module_name: str, class_name: str) -> bool:

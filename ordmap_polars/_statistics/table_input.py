@@ -1,9 +1,7 @@
 """The input of every table: the user's columns, under names that cannot clash with theirs."""
 
-from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
@@ -11,15 +9,39 @@ import polars as pl
 from ordmap_polars._core.calls import validate_weights_type
 from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.options import Options
-from ordmap_polars._core.read_plan import ReadPlan, plan_read
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series, describe_dtype
 from ordmap_polars._polars.expressions import parse_column
+from ordmap_polars._statistics.discarded_rows import ValidRowSearch
+from ordmap_polars._statistics.items import Item, get_item_column_name, plan_items
+from ordmap_polars._statistics.pandas_nulls import validate_pandas_labels
+from ordmap_polars._statistics.row_filters import (
+    apply_frequencies,
+    drop_blank_rows,
+    plan_blank_test,
+)
 from ordmap_polars._statistics.sources import Data, Source, open_source
-from ordmap_polars.exceptions import ArgumentError, OrdmapError, ScaleError
+from ordmap_polars._statistics.table_columns import (
+    IntoColumn,
+    IntoColumns,
+    is_single_column,
+    parse_columns,
+    resolve_names,
+    resolve_single_name,
+    validate_item_names,
+)
+from ordmap_polars._statistics.table_options import TableOptions
+from ordmap_polars._statistics.wide_columns import validate_first_answers
+from ordmap_polars.exceptions import ColumnTypeError, ScaleError
 
-type IntoColumn = str | pl.Expr
-type IntoColumns = IntoColumn | Sequence[IntoColumn]
+__all__ = [
+    "IntoColumn",
+    "IntoColumns",
+    "Item",
+    "TableInput",
+    "open_model_input",
+    "open_table_input",
+]
 
 _MAX_BATCH_ROW_COUNT = 2**18
 #: Fewer rows than this cost less to copy together than to process apart.
@@ -27,31 +49,17 @@ _MIN_BATCH_ROW_COUNT = 2**14
 
 
 @dataclass(frozen=True)
-class Item:
-    """A column of answers or probabilities."""
-
-    name: str  #: the user's
-    column_name: str  #: in the batches
-    read: ReadPlan
-    is_reversed: bool = False
-    is_sole: bool = True
-
-    def prefix_errors(self) -> AbstractContextManager[None]:
-        """Name this item in errors, if there are several."""
-        return _prefix_errors(None if self.is_sole else self.name)
-
-
-@dataclass(frozen=True)
 class TableInput:
     source: Source
-    #: The items and the keys, and any of "truth", "weights", "strata" and "clusters".
     rows: pl.LazyFrame
+    #: Of the batches: the items, the keys, and each other column under its argument's name.
     schema: pl.Schema
     items: tuple[Item, ...]
-    scale: Scale
     #: The user's name for each key that defines a group: `by`, then "between".
     group_names: dict[str, str]
+    break_names: dict[str, str]  #: likewise for each of `breaks`
     has_item_list: bool  #: whether `columns` is a list or a selector
+    blank_test_names: list[str]  #: the columns in all of which a blank row is blank
 
     @property
     def key_names(self) -> list[str]:
@@ -67,6 +75,22 @@ class TableInput:
         return _describe_column(self.schema, "weights")
 
     @property
+    def has_common_scale(self) -> bool:
+        return all(item.scale == self.items[0].scale for item in self.items)
+
+    @cached_property
+    def scale(self) -> Scale:
+        """The scale of all items, for a table that requires one."""
+        first = self.items[0]
+        for item in self.items:
+            if item.scale != first.scale:
+                raise ScaleError(
+                    t"{first.name!r} has the scale {first.scale}, but {item.name!r} has "
+                    t"{item.scale}. Pass one list as `labels`, or make one call for each scale"
+                )
+        return first.scale
+
+    @property
     def label_series(self) -> pl.Series:
         return create_label_series(self.scale)
 
@@ -76,189 +100,149 @@ class TableInput:
         return pl.Series(names, dtype=pl.Enum(names))
 
     def read_batches(self) -> Generator[pl.DataFrame]:
-        """Yield the rows once, in batches that are not empty. The caller must close this."""
+        """Yield the sample's rows once, in batches that are not empty. The caller must close this.
+
+        "frequencies" is a whole Float64 of at least 1. "subset" has no nulls, and where it is
+        false, the items and the truth are null.
+        """
+        lenient_items = [item for item in self.items if not item.read.options.strict]
+        searches = [ValidRowSearch(item, self.truth_type) for item in lenient_items]
         try:
-            pending: list[pl.DataFrame] = []
-            pending_count = 0
-            for frame in self.rows.collect_batches():
-                pending.append(frame)
-                pending_count += len(frame)
-                if pending_count >= _MIN_BATCH_ROW_COUNT:
-                    yield from pl.concat(pending).iter_slices(_MAX_BATCH_ROW_COUNT)
-                    pending, pending_count = [], 0
-            if pending_count:
-                yield pl.concat(pending)
+            for batch in _resize_batches(self.rows.collect_batches()):
+                if len(rows := self._prepare_rows(batch)):
+                    self._validate_first_row(rows)
+                    for search in searches:
+                        search.search_rows(rows)
+                    yield rows
         finally:
             self.source.close()
+        for search in searches:
+            search.require_valid_row()
+
+    def _validate_first_row(self, rows: pl.DataFrame) -> None:
+        if all(self.schema[item.column_name].is_float() for item in self.items):
+            answers = {item.name: rows[item.column_name][0] for item in self.items}
+            if any(item.read.find_read_index(answers[item.name]) < 0 for item in self.items):
+                validate_first_answers(answers)
+
+    def _prepare_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = drop_blank_rows(rows, self.blank_test_names)
+        if "frequencies" in self.schema:
+            rows = apply_frequencies(rows)
+        if "subset" in self.schema:
+            names = [item.column_name for item in self.items] + ["truth"] * bool(self.truth_type)
+            is_selected = pl.col("subset").cast(pl.Boolean).fill_null(False)
+            rows = rows.with_columns(is_selected, pl.when(is_selected).then(pl.col(names)))
+        return rows
 
 
 def open_table_input(
     data: Data,
     columns: IntoColumns,
-    options: Options,
+    options: TableOptions | Options,
     *,
     by: IntoColumns | None = None,
+    breaks: IntoColumns | None = None,
     reverse: IntoColumns | None = None,
     allows_list: bool = True,
     **single_columns: IntoColumn | None,
 ) -> TableInput:
-    """`single_columns` has any of `truth`, `weights`, `strata`, `clusters` and `between`."""
+    """`single_columns` has any of `truth`, `weights`, `frequencies`, `subset`, `strata`,
+    `clusters` and `between`."""
+    if isinstance(options, Options):
+        shared = {"labels": options.scale, "classes": options.classes, "kind": options.kind}
+        shared |= {"strict": options.strict, "missing": options.missing}
+        options = TableOptions(shared | {"unmatched_tolerance": options.unmatched_tolerance}, {})
     argument = "columns" if allows_list else "column"
-    entries = (
-        _parse_columns(columns, argument) if allows_list else [parse_column(columns, argument)]
-    )
-    singles = {f"by {index}": key for index, key in enumerate(_parse_columns(by, "by"))} | {
+    entries = parse_columns(columns, argument)
+    by_keys = {f"by {index}": key for index, key in enumerate(parse_columns(by, "by"))}
+    break_keys = {f"break {i}": key for i, key in enumerate(parse_columns(breaks, "breaks"))}
+    singles = {
         role: parse_column(value, role)
         for role, value in single_columns.items()
         if value is not None
     }
-    source = open_source(data, [*entries, *singles.values()])
-    user_names = {
-        role: _resolve_single_name(source.frame, expression, role.split()[0])
-        for role, expression in singles.items()
+    source = open_source(data, [*entries, *(by_keys | break_keys | singles).values()])
+    group_names = {role: resolve_single_name(source, key, "by") for role, key in by_keys.items()}
+    break_names = {
+        role: resolve_single_name(source, key, "breaks") for role, key in break_keys.items()
     }
-    entry_names = [_resolve_names(source.frame, entry, argument) for entry in entries]
-    names = [name for group in entry_names for name in group]
-    _validate_item_names(names, argument, allows_list)
+    user_names = {role: resolve_single_name(source, key, role) for role, key in singles.items()}
+    if "between" in user_names:
+        group_names["between"] = user_names["between"]
+
+    entry_names = [resolve_names(source, entry, argument) for entry in entries]
+    validate_item_names([name for names in entry_names for name in names], argument, allows_list)
+    item_entries = {
+        name: entry for entry, names in zip(entries, entry_names, strict=True) for name in names
+    }
+    side_columns = by_keys | break_keys | singles
+    root_columns, tested_names = plan_blank_test(entries, side_columns)
     rows = source.frame.select(
         *(
-            entry.alias(f"item {group[0]}") if len(group) == 1 else entry.name.prefix("item ")
-            for entry, group in zip(entries, entry_names, strict=True)
+            entry.alias(get_item_column_name(names[0]))
+            if len(names) == 1
+            else entry.name.prefix(get_item_column_name(""))
+            for entry, names in zip(entries, entry_names, strict=True)
         ),
-        **singles,
+        **side_columns,
+        **root_columns,
     )
-
     schema = rows.collect_schema()
-    if weights_type := _describe_column(schema, "weights"):
-        validate_weights_type(weights_type)
-    reversed_names = _find_reversed_names(reverse, names, schema)
-    items = tuple(
-        _plan_item(name, schema, options, name in reversed_names, len(names) == 1) for name in names
-    )
-    group_names = {
-        role: name for role, name in user_names.items() if role.split()[0] in ("by", "between")
-    }
+    _validate_side_types(schema)
+    items = plan_items(item_entries, schema, options, reverse)
+    if source.is_pandas:
+        validate_pandas_labels(rows, items, user_names.get("truth"))
+
     is_selector = entries[0].meta.is_column_selection() and not entries[0].meta.is_column()
-    has_item_list = is_selector or len(names) > 1 or not _is_single(columns)
-    scale = _find_common_scale(items)
-    return TableInput(source, rows, schema, items, scale, group_names, has_item_list)
+    has_item_list = is_selector or len(items) > 1 or not is_single_column(columns)
+    tested_names += [item.column_name for item in items]
+    return TableInput(
+        source, rows, schema, items, group_names, break_names, has_item_list, tested_names
+    )
 
 
 def open_model_input(
     data: Data,
     column: IntoColumn,
-    options: Options,
+    options: TableOptions | Options,
     truth: IntoColumn,
     *,
     by: IntoColumns | None = None,
     **single_columns: IntoColumn | None,
 ) -> TableInput:
     """Open one column of predictions and its required `truth`."""
-    truth = parse_column(truth, "truth")
+    columns = single_columns | {"truth": parse_column(truth, "truth")}
     return open_table_input(
-        data, column, options, by=by, reverse=None, allows_list=False, truth=truth, **single_columns
+        data, column, options, by=by, breaks=None, reverse=None, allows_list=False, **columns
     )
-
-
-def _is_single(value: object) -> bool:
-    return isinstance(value, str) or not isinstance(value, Sequence)
-
-
-def _parse_columns(value: object, argument: str) -> list[pl.Expr]:
-    if value is None:
-        return []
-    entries = [value] if _is_single(value) else value
-    return [parse_column(entry, argument) for entry in entries]  # type: ignore[attr-defined]
 
 
 def _describe_column(schema: pl.Schema, name: str) -> ColumnType | None:
     return describe_dtype(schema[name]) if name in schema else None
 
 
-def _resolve_names(frame: pl.LazyFrame, expression: pl.Expr, argument: str) -> list[str]:
-    try:
-        return frame.select(expression).collect_schema().names()
-    except pl.exceptions.ColumnNotFoundError as error:
-        cause = str(error).partition(";")[0].partition("\n")[0]
-        raise ArgumentError(t"`{argument}` names a column that is absent: {cause}") from None
-
-
-def _resolve_single_name(frame: pl.LazyFrame, expression: pl.Expr, argument: str) -> str:
-    names = _resolve_names(frame, expression, argument)
-    if len(names) != 1:
-        subject = t"each entry of `by`" if argument == "by" else t"`{argument}`"
-        raise ArgumentError(t"{subject} must be one column; got {names!r}")
-    return names[0]
-
-
-def _validate_item_names(names: list[str], argument: str, allows_list: bool) -> None:
-    if not names:
-        raise ArgumentError(t"`{argument}` selects no column. Pass at least one")
-    if len(names) > 1 and not allows_list:
-        raise ArgumentError(
-            t"`{argument}` must be one column; got {names!r}. Gather a model's columns in a struct"
-        )
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ArgumentError(
-            t"`{argument}` repeats the names {repeated!r}. Give each its own with `alias`"
+def _validate_side_types(schema: pl.Schema) -> None:
+    if weights_type := _describe_column(schema, "weights"):
+        validate_weights_type(weights_type)
+    dtype = schema.get("frequencies", pl.Null())
+    if not (dtype.is_numeric() or dtype in (pl.String, pl.Null)):
+        raise ColumnTypeError(t"`frequencies` must be a column of whole numbers; got {dtype}")
+    if (dtype := schema.get("subset", pl.Null())) not in (pl.Boolean, pl.Null):
+        raise ColumnTypeError(
+            t"`subset` must be a Boolean column or a condition, such as pl.col('age') >= 75; "
+            t"got {dtype}"
         )
 
 
-def _find_reversed_names(reverse: object, names: list[str], schema: pl.Schema) -> set[str]:
-    if not (entries := _parse_columns(reverse, "reverse")):
-        return set()
-    items = pl.LazyFrame(schema={name: schema[f"item {name}"] for name in names})
-    return {name for entry in entries for name in _resolve_reversed_names(items, entry)}
-
-
-def _resolve_reversed_names(items: pl.LazyFrame, entry: pl.Expr) -> list[str]:
-    try:
-        names = _resolve_names(items, entry, "reverse")
-    except ArgumentError:
-        names = []
-    if not names or not entry.meta.is_column_selection():
-        raise ArgumentError(
-            t"`reverse` must name items of `columns`, {items.collect_schema().names()!r}; "
-            t"got {entry}"
-        )
-    return names
-
-
-def _plan_item(
-    name: str, schema: pl.Schema, options: Options, is_reversed: bool, is_sole: bool
-) -> Item:
-    column_name, truth_type = f"item {name}", _describe_column(schema, "truth")
-    dtype = schema[column_name]
-    # A lone number or a category cannot be a row of probabilities.
-    is_label = dtype.is_numeric() or dtype == pl.Categorical
-    if is_label and truth_type is None and options.kind in (None, "probabilities"):
-        options = replace(options, kind="answers")
-    with _prefix_errors(None if is_sole else name):
-        read = plan_read(describe_dtype(dtype), options, truth_type)
-    return Item(name, column_name, read, is_reversed, is_sole)
-
-
-def _find_common_scale(items: Sequence[Item]) -> Scale:
-    first = items[0]
-    for item in items:
-        if item.read.scale is None:
-            raise ScaleError(
-                t"the positions of {item.name!r} have no names: pass `labels`, lowest first"
-            )
-        if item.read.scale != first.read.scale:
-            raise ScaleError(
-                t"{first.name!r} has the scale {first.read.scale}, but {item.name!r} has "
-                t"{item.read.scale}. Pass `labels`, or make one call for each scale"
-            )
-    assert first.read.scale is not None
-    return first.read.scale
-
-
-@contextmanager
-def _prefix_errors(name: str | None) -> Iterator[None]:
-    try:
-        yield
-    except OrdmapError as error:
-        if name is None:
-            raise
-        raise type(error)(f"in the column {name!r}, {error}") from None
+def _resize_batches(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    pending: list[pl.DataFrame] = []
+    pending_count = 0
+    for frame in frames:
+        pending.append(frame)
+        pending_count += len(frame)
+        if pending_count >= _MIN_BATCH_ROW_COUNT:
+            yield from pl.concat(pending).iter_slices(_MAX_BATCH_ROW_COUNT)
+            pending, pending_count = [], 0
+    if pending_count:
+        yield pl.concat(pending)

@@ -1,0 +1,95 @@
+"""Plans how each item of a table is read."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from ordmap_polars._core.options import Options
+from ordmap_polars._core.read_plan import ReadPlan, plan_read
+from ordmap_polars._labels.scale import Scale
+from ordmap_polars._polars.dtypes import create_label_series, describe_dtype
+from ordmap_polars._statistics.table_columns import find_reversed_names
+from ordmap_polars._statistics.table_options import TableOptions
+from ordmap_polars._statistics.wide_columns import suggest_struct_in_errors
+from ordmap_polars.exceptions import OrdmapError, ScaleError
+
+
+@dataclass(frozen=True)
+class Item:
+    """A column of answers or probabilities."""
+
+    name: str  #: the user's
+    read: ReadPlan
+    scale: Scale  #: without `missing` labels
+    is_reversed: bool
+    is_sole: bool
+    has_own_classes: bool  #: whether `classes` is a mapping with an entry for this item
+    is_chained: bool  #: whether it is a call's result, which is probabilities in scale order
+
+    @property
+    def column_name(self) -> str:
+        return get_item_column_name(self.name)
+
+    @property
+    def label_series(self) -> pl.Series:
+        return create_label_series(self.scale)
+
+    def prefix_errors(self) -> AbstractContextManager[None]:
+        """Name this item in errors, if there are several."""
+        return _prefix_errors(None if self.is_sole else self.name)
+
+
+def get_item_column_name(name: str) -> str:
+    """Return an item's name in the batches."""
+    return f"item {name}"
+
+
+def plan_items(
+    expressions: Mapping[str, pl.Expr],
+    schema: pl.Schema,
+    table_options: TableOptions,
+    reverse: object,
+) -> tuple[Item, ...]:
+    """`expressions` is by item name, and `schema` is that of the batches."""
+    table_options.validate_item_names(list(expressions))
+    dtypes = {name: schema[get_item_column_name(name)] for name in expressions}
+    truth_type = describe_dtype(schema["truth"]) if "truth" in schema else None
+    reversed_names = find_reversed_names(reverse, dtypes)
+    is_sole, items = len(expressions) == 1, []
+    for name, dtype in dtypes.items():
+        with _prefix_errors(None if is_sole else name):
+            options = table_options.parse_item_options(name)
+        if truth_type is None and _holds_answers(dtype, options):
+            options = replace(options, kind="answers")
+        # With `labels` and no `truth`, floats are answers, and an error has another cause.
+        hint_dtypes = dtypes if truth_type or not table_options.has_labels else {}
+        with suggest_struct_in_errors(hint_dtypes), _prefix_errors(None if is_sole else name):
+            read = plan_read(describe_dtype(dtype), options, truth_type)
+        if read.scale is None:
+            raise ScaleError(
+                t"the positions of {name!r} have no names: pass `labels`, lowest first"
+            )
+        has_own_classes = table_options.has_entry("classes", name)
+        items.append(
+            Item(name, read, read.scale, name in reversed_names, is_sole, has_own_classes, False)
+        )
+    return tuple(items)
+
+
+def _holds_answers(dtype: pl.DataType, options: Options) -> bool:
+    if dtype in (pl.String, pl.Null):  # text can also hold probabilities
+        return options.kind is None and options.scale is not None
+    is_label = dtype.is_numeric() or dtype in (pl.Categorical, pl.Boolean)
+    return is_label and options.kind in (None, "probabilities")
+
+
+@contextmanager
+def _prefix_errors(name: str | None) -> Iterator[None]:
+    try:
+        yield
+    except OrdmapError as error:
+        if name is None:
+            raise
+        raise type(error)(f"in the column {name!r}, {error}") from None
