@@ -9,16 +9,21 @@ from ordmap_polars._compiler.language import allocate_span, create_callback, rea
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.records import CacheEntry, KeyCache
 
-_INITIAL_SIZE = 512
+#: Small, as DuckDB has a resolver for each distinct value of an option that varies by row.
+_INITIAL_SIZE = 32
+#: Up to this size a table grows at the first collision, so that each label takes one probe.
+_COLLISION_FREE_SIZE = 2048
+#: The spellings that one thread keeps, in about 20 MB.
+_MAX_LABEL_COUNT = 2**16
 
 
 class KeyResolver:
-    """Owns one thread's `KeyCache`. Past `max_count` keys or `max_bytes`, it starts again."""
+    """Owns one thread's `KeyCache`. It keeps up to `max_count` keys or `max_bytes`, then clears."""
 
     def __init__(
         self,
         resolve: Callable[[bytes, bool], tuple[int, object]],
-        max_count: int = 2**17,
+        max_count: int = 2**16,
         max_bytes: int = 2**25,
     ) -> None:
         """`resolve` takes a key and whether it is an entry's two words.
@@ -30,26 +35,27 @@ class KeyResolver:
         self.objects: dict[int, object] = {}  #: by value
         self._keys: list[bytes] = []
         self._byte_count = 0
-        self.cache = KeyCache()
-        self.cache.attach(
-            entries=allocate_span(CacheEntry, _INITIAL_SIZE),
-            resolve=create_callback(self._fill_entry),
-        )
+        #: The kernel copies the entries from a replaced table, so those stay alive.
+        self._tables = [allocate_span(CacheEntry, _INITIAL_SIZE)]
+        self.cache = KeyCache(entries=self._tables[-1])
+        self.cache.attach(resolve=create_callback(self._fill_entry))
 
     def take_error(self) -> BaseException:
         """Return why the last lookup failed. Only an interrupt leaves no record."""
         error, self._error, self.cache.has_failed = self._error, None, 0
         return error or KeyboardInterrupt()
 
-    def _fill_entry(self, address: int, _: int) -> None:
+    def _fill_entry(self, address: int, is_collision: int) -> None:
         try:
-            size = self.cache.entries.size
-            is_full = len(self._keys) >= self._max_count or self._byte_count > self._max_bytes
-            if is_full or 2 * len(self._keys) >= size:
-                self.cache.attach(entries=allocate_span(CacheEntry, size if is_full else 4 * size))
-                self._keys, self._byte_count = [], 0
-                if is_full:
-                    self.objects = {}
+            entries = self.cache.entries
+            if len(self._keys) >= self._max_count or self._byte_count > self._max_bytes:
+                ctypes.memset(entries.address, 0, entries.size * ctypes.sizeof(CacheEntry))
+                self._keys, self._byte_count, self.objects = [], 0, {}
+            elif 2 * len(self._keys) >= entries.size or (
+                is_collision and entries.size < _COLLISION_FREE_SIZE
+            ):
+                self._tables.append(allocate_span(CacheEntry, 4 * entries.size))
+                self.cache.entries = self._tables[-1]
             else:
                 self._insert(CacheEntry.from_address(address))
             self.cache.has_failed = 0
@@ -81,4 +87,4 @@ def create_label_resolver(
             index -= next(outside_codes) % 2**30
         return index, label
 
-    return KeyResolver(resolve)
+    return KeyResolver(resolve, _MAX_LABEL_COUNT)

@@ -4,7 +4,7 @@ from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, UInt8, kernel, outlined_kernel
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.columns import is_null, read_string, read_words
-from ordmap_polars._kernels.records import ColumnView, KeyCache
+from ordmap_polars._kernels.records import CacheEntry, ColumnView, KeyCache
 
 _MULTIPLIER = -0x61C8864680B583EB  # 2^64 over the golden ratio
 
@@ -15,6 +15,34 @@ def compute_home_index(cache: KeyCache, low: int, high: int) -> int:
     return (((mixed ^ (mixed >> 32)) * _MULTIPLIER) >> 40) & (len(cache.entries) - 1)
 
 
+@kernel
+def copy_entries(cache: KeyCache, previous: Span[CacheEntry]) -> None:
+    """Insert the entries of the table that Python has just replaced with a larger one."""
+    for source_index in range(len(previous)):
+        source = previous[source_index]
+        if source.is_used:
+            index = compute_home_index(cache, source.low, source.high)
+            while cache.entries[index].is_used:
+                index = (index + 1) & (len(cache.entries) - 1)
+            target = cache.entries[index]
+            target.low, target.high, target.value = source.low, source.high, source.value
+            target.key_address, target.key_size = source.key_address, source.key_size
+            target.is_used = 1
+
+
+@outlined_kernel
+def request_entry(cache: KeyCache, entry: CacheEntry) -> bool:
+    """Ask Python to fill `entry`, or to grow or clear the table. Return False after an error."""
+    previous = cache.entries
+    is_collision = previous[compute_home_index(cache, entry.low, entry.high)].is_used
+    # ctypes swallows an interrupt at the callback's entry, so only success clears this.
+    cache.has_failed = 1
+    memory.call_address(cache.resolve, memory.get_address(entry), is_collision)
+    if len(cache.entries) > len(previous):
+        copy_entries(cache, previous)
+    return not cache.has_failed
+
+
 @outlined_kernel
 def find_entry(cache: KeyCache, low: int, high: int, key: Span[UInt8]) -> int:
     """Look up two words and, unless it is empty, the longer key that they summarise."""
@@ -23,10 +51,7 @@ def find_entry(cache: KeyCache, low: int, high: int, key: Span[UInt8]) -> int:
         entry = cache.entries[index]
         if not entry.is_used:
             entry.low, entry.high, entry.key_address, entry.key_size = low, high, address, len(key)
-            # ctypes swallows an interrupt at the callback's entry, so only success clears this.
-            cache.has_failed = 1
-            memory.call_address(cache.resolve, memory.get_address(entry), 0)
-            if cache.has_failed:
+            if not request_entry(cache, entry):
                 return codes.FAILED_INDEX
             index = compute_home_index(cache, low, high)
         elif (
