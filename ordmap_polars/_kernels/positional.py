@@ -179,10 +179,11 @@ def find_complete_lists(
             start, length = locate_list(layout, lists, first_row + index)
             is_unfit = (length < min_length) | (length > expected_length)
             complete &= ~(select(is_unfit | (start > values.size - expected_length), 1, 0) << index)
-        for index in range(count if values.validity else 0):
-            start, length = locate_list(layout, lists, first_row + index)
-            if (complete >> index) & 1 and find_nulls(values, start, length):
-                complete &= ~(1 << index)
+        if values.validity:
+            for index in range(count):
+                start, length = locate_list(layout, lists, first_row + index)
+                if (complete >> index) & 1 and find_nulls(values, start, length):
+                    complete &= ~(1 << index)
     return complete, is_contiguous, first_start
 
 
@@ -203,22 +204,26 @@ def find_complete_structs(
 
 
 @kernel
-def gather_wide_struct(arguments: KernelArguments, start: int, masses: Span[float]) -> None:
-    """Read a tile of rows at a time: many fields would evict each other's cache lines."""
-    layout, tile, tile_row = (
-        get_layout(arguments),
-        arguments.tile,
-        (start - arguments.start) % TILE_SIZE,
-    )
+def load_tile(arguments: KernelArguments, start: int, label_count: int) -> None:
+    """Copy `TILE_SIZE` rows of a struct to `tile`. Those past the batch repeat the first."""
+    layout, tile = get_layout(arguments), arguments.tile
     width = select(layout.value_storage == codes.FLOAT32, 4, 8)
-    for label_index in range(len(masses) if tile_row == 0 else 0):
+    for label_index in range(label_count):
         source, is_omitted, fill = find_source(arguments, label_index, layout.array_size)
         column = arguments.columns[1 + select(is_omitted, 0, source)]
         prefetch(column.data + width * (start + 4 * TILE_SIZE))
         for index in range(TILE_SIZE):
             row = select(start + index < arguments.stop, start + index, start)
             value = read_number(column, layout.value_storage, row)
-            tile[index * len(masses) + label_index] = select(is_omitted, fill, value)
+            tile[index * label_count + label_index] = select(is_omitted, fill, value)
+
+
+@kernel
+def gather_wide_struct(arguments: KernelArguments, start: int, masses: Span[float]) -> None:
+    """Read a tile of rows at a time: many fields would evict each other's cache lines."""
+    tile, tile_row = arguments.tile, (start - arguments.start) % TILE_SIZE
+    if tile_row == 0:
+        load_tile(arguments, start, len(masses))
     for index in range(len(masses)):
         masses[index] = tile[tile_row * len(masses) + index]
     convert_values(masses)

@@ -3,7 +3,7 @@
 import math
 
 from ordmap_polars._compiler.intrinsics import STACK_WORD_COUNT, select
-from ordmap_polars._compiler.language import Span, kernel, outlined_kernel, reassociating_kernel
+from ordmap_polars._compiler.language import Span, kernel, outlined_kernel
 from ordmap_polars._constants import MAX_LABELS, NEGATIVE_TOLERANCE
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.records import KernelArguments, Layout, get_layout
@@ -42,10 +42,21 @@ def validate_length(
     return select(null_count > 0 and not layout.is_counts, codes.NULL_VALUE, codes.VALID)
 
 
-@reassociating_kernel
+@kernel
 def sum_many_masses(masses: Span[float]) -> float:
-    total = 0.0
-    for index in range(len(masses)):
+    """Add in eight lanes, for SIMD. The order is fixed: reassociation could cancel a NaN."""
+    lane0 = lane1 = lane2 = lane3 = lane4 = lane5 = lane6 = lane7 = 0.0
+    for group in range(len(masses) >> 3):
+        lane0 += masses[8 * group]
+        lane1 += masses[8 * group + 1]
+        lane2 += masses[8 * group + 2]
+        lane3 += masses[8 * group + 3]
+        lane4 += masses[8 * group + 4]
+        lane5 += masses[8 * group + 5]
+        lane6 += masses[8 * group + 6]
+        lane7 += masses[8 * group + 7]
+    total = ((lane0 + lane4) + (lane2 + lane6)) + ((lane1 + lane5) + (lane3 + lane7))
+    for index in range(len(masses) & ~7, len(masses)):
         total += masses[index]
     return total
 

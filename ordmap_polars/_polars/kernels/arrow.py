@@ -56,7 +56,9 @@ def import_array(view: ArrayView, stream: int) -> None:
     release_array(view, 0)
     get_next = memory.view_integers(stream, 2)[1]
     memory.call_address(get_next, stream, memory.get_address(view.root))
-    for index in range(len(view.paths) if view.root.release else 0):
+    if not view.root.release:
+        return
+    for index in range(len(view.paths)):
         path, column = view.paths[index], view.columns[index]
         path.array, skipped_count = memory.get_address(view.root), 0
         if path.parent >= 0:
