@@ -6,7 +6,7 @@ from typing import Literal
 from ordmap_polars._kernels import codes
 
 type Category = Literal[
-    "null", "integer", "float", "text", "enum", "list", "map", "struct", "other"
+    "null", "boolean", "integer", "float", "text", "enum", "list", "map", "struct", "other"
 ]
 #: A flat array within a column: the index of its parent's path or -1, and its child index.
 type ColumnPath = tuple[int, int]
@@ -49,7 +49,7 @@ class ColumnType:
 
     @property
     def is_label(self) -> bool:
-        return self.is_number or self.category in ("text", "enum")
+        return self.is_number or self.category in ("boolean", "text", "enum")
 
 
 def resolve_paths(root: ColumnType, paths: tuple[ColumnPath, ...]) -> list[ColumnType]:

@@ -30,6 +30,8 @@ def decode_value(column_type: ColumnType, key: bytes, is_inline: bool) -> object
         return shorten_float32(struct.unpack_from("<f", key)[0])
     size = 16 if storage in (codes.INT128, codes.UINT128) else 8
     number = int.from_bytes(key[:size], "little", signed=storage not in UNSIGNED_STORAGES)
+    if column_type.category == "boolean":
+        return bool(number)
     if column_type.category == "enum":
         return column_type.names[number]
     return (

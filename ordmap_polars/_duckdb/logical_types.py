@@ -20,7 +20,7 @@ STRUCT, LIST, MAP, ENUM, ARRAY, TUPLE = 100, 101, 102, 104, 108, 110
 
 _SCALAR_TYPES: dict[int, tuple[Category, int]] = {
     SQLNULL: ("null", codes.INT32),
-    BOOLEAN: ("other", codes.UINT8),
+    BOOLEAN: ("boolean", codes.UINT8),
     11: ("integer", codes.INT8),
     12: ("integer", codes.INT16),
     13: ("integer", codes.INT32),

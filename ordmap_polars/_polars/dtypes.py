@@ -1,5 +1,6 @@
 """Maps Polars dtypes to the core's column types, and results back to dtypes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,6 +13,8 @@ from ordmap_polars._labels.scale import Scale
 from ordmap_polars.exceptions import ArgumentError
 
 type DataType = pl.DataType | DataTypeClass
+#: Gives a column the dtype that the kernels read. None where the column has that dtype.
+type Conversion = Callable[[pl.Expr], pl.Expr] | None
 
 _STORAGES: dict[DataType, int] = {
     pl.Float64: codes.FLOAT64,
@@ -30,6 +33,7 @@ _STORAGES: dict[DataType, int] = {
 #: The types that PyArrow or the kernels cannot read, and what they are cast to.
 _REPLACEMENTS: dict[DataType, pl.DataType] = {
     pl.Null: pl.Float64(),
+    pl.Boolean: pl.UInt8(),  # Arrow packs booleans into bits
     pl.Float16: pl.Float32(),
     pl.Int128: pl.Decimal(38, 0),
     pl.UInt128: pl.Decimal(38, 0),
@@ -37,65 +41,78 @@ _REPLACEMENTS: dict[DataType, pl.DataType] = {
 }
 
 
-@lru_cache(maxsize=64)
 def describe_dtype(dtype: DataType) -> ColumnType:
-    """Describe a column as it is after `convert_to_readable`."""
+    """Describe a column as it is after its conversion."""
+    return plan_conversion(dtype)[0]
+
+
+@lru_cache(maxsize=64)
+def plan_conversion(dtype: DataType) -> tuple[ColumnType, Conversion]:
+    """Return a column's description, and the conversion after which its buffers match it.
+
+    Kernels trust the description, so each case decides both together. Polars cannot cast an
+    extension type, so a nested column is converted level by level.
+    """
     name = str(dtype)
     match dtype:
         case pl.BaseExtension():
-            return replace(describe_dtype(dtype.ext_storage()), name=name)
-        case pl.Enum():
-            categories = tuple(dtype.categories)
-            storage = _STORAGES[pl.Series(dtype=dtype).to_physical().dtype.base_type()]
-            return ColumnType("enum", name, storage, names=categories)
-        case pl.List():
-            return ColumnType("list", name, codes.OFFSETS, (describe_dtype(dtype.inner),))
-        case pl.Array():
-            element = describe_dtype(dtype.inner)
-            return ColumnType("list", name, codes.FIXED_SIZE, (element,), array_size=dtype.size)
+            storage, convert = plan_conversion(dtype.ext_storage())
+            return replace(storage, name=name), lambda x: _apply(convert, x.ext.storage())
         case pl.Map():
-            entry = describe_dtype(pl.Struct({"key": dtype.key, "value": dtype.value}))
-            return ColumnType("map", name, codes.OFFSETS, (entry,))
+            entry = pl.Struct({"key": dtype.key, "value": dtype.value})
+            entries, convert = plan_conversion(pl.List(entry))
+            map_type = replace(entries, category="map", name=name)
+            return map_type, lambda x: _apply(convert, x.map.entries())
+        case pl.List():
+            element, convert = plan_conversion(dtype.inner)
+            list_type = ColumnType("list", name, codes.OFFSETS, (element,))
+            return list_type, convert and (lambda x: x.list.eval(convert(pl.element())))
+        case pl.Array():
+            element, convert = plan_conversion(dtype.inner)
+            array = ColumnType("list", name, codes.FIXED_SIZE, (element,), array_size=dtype.size)
+            return array, convert and (lambda x: x.arr.eval(convert(pl.element())))
         case pl.Struct():
-            children = tuple(describe_dtype(field.dtype) for field in dtype.fields)
-            names = tuple(field.name for field in dtype.fields)
-            return ColumnType("struct", name, children=children, names=names)
-    readable = _REPLACEMENTS.get(dtype.base_type(), dtype)
-    if (storage := _STORAGES.get(readable.base_type(), codes.ANY_STORAGE)) == codes.ANY_STORAGE:
+            return _plan_struct_conversion(dtype)
+        case pl.Enum():
+            index_storage = _STORAGES[pl.Series(dtype=dtype).to_physical().dtype.base_type()]
+            return ColumnType("enum", name, index_storage, names=tuple(dtype.categories)), None
+    if replacement := _REPLACEMENTS.get(dtype.base_type()):
+        return _describe_scalar(dtype, replacement), lambda x: x.cast(replacement)
+    return _describe_scalar(dtype, dtype), None
+
+
+def _apply(convert: Conversion, column: pl.Expr) -> pl.Expr:
+    return convert(column) if convert else column
+
+
+def _plan_struct_conversion(dtype: pl.Struct) -> tuple[ColumnType, Conversion]:
+    plans = [plan_conversion(field.dtype) for field in dtype.fields]
+    children, names = tuple(child for child, _ in plans), tuple(name for name, _ in dtype)
+    struct = ColumnType("struct", str(dtype), children=children, names=names)
+    if not any(convert for _, convert in plans):
+        return struct, None
+    # Polars reads a name such as "*" as a pattern, so the fields are renamed to their indices.
+    indices = [str(index) for index in range(len(plans))]
+    return struct, lambda x: x.struct.rename_fields(indices).struct.with_fields(
+        convert(pl.field(index))
+        for index, (_, convert) in zip(indices, plans, strict=True)
+        if convert
+    )
+
+
+def _describe_scalar(dtype: DataType, readable: DataType) -> ColumnType:
+    name, storage = str(dtype), _STORAGES.get(readable.base_type(), codes.ANY_STORAGE)
+    if storage == codes.ANY_STORAGE:
         return ColumnType("other", name)
     if readable == pl.String:
         return ColumnType("text", name, storage)
     if dtype == pl.Null:
         return ColumnType("null", name, storage)
+    if dtype == pl.Boolean:
+        return ColumnType("boolean", name, storage)
     scale = readable.scale if isinstance(readable, pl.Decimal) else 0
     is_integer = dtype.is_integer() or (dtype.is_decimal() and not scale)
     return ColumnType("integer" if is_integer else "float", name, storage, decimal_scale=scale)
-
-
-def convert_to_readable(column: pl.Series) -> pl.Series:
-    """Return the column in a dtype whose Arrow buffers the kernels can read."""
-    dtype = column.dtype
-    if isinstance(dtype, pl.BaseExtension):
-        return convert_to_readable(column.ext.storage())
-    if isinstance(dtype, pl.Map):
-        return convert_to_readable(column.map.entries())
-    readable = _replace_unreadable(dtype)
-    return column if readable == dtype else column.cast(readable)
-
-
-def is_readable(dtype: DataType) -> bool:
-    return not isinstance(dtype, pl.BaseExtension | pl.Map) and _replace_unreadable(dtype) == dtype
-
-
-def _replace_unreadable(dtype: DataType) -> DataType:
-    match dtype:
-        case pl.List():
-            return pl.List(_replace_unreadable(dtype.inner))
-        case pl.Array():
-            return pl.Array(_replace_unreadable(dtype.inner), dtype.size)
-        case pl.Struct():
-            return pl.Struct({name: _replace_unreadable(inner) for name, inner in dtype})
-    return _REPLACEMENTS.get(dtype.base_type(), dtype)
 
 
 @lru_cache(maxsize=64)

@@ -16,7 +16,7 @@ from ordmap_polars._core.column_types import STORAGE_WIDTHS, ColumnPath, ColumnT
 from ordmap_polars._core.shapes import ROOT_PATH
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.records import ColumnView
-from ordmap_polars._polars.dtypes import convert_to_readable, is_readable
+from ordmap_polars._polars.dtypes import plan_conversion
 from ordmap_polars._polars.kernels import arrow
 
 _WIDTHS = STORAGE_WIDTHS | {codes.OFFSETS: 8}
@@ -54,14 +54,15 @@ class SeriesView:
         self._record.attach(root=self._root, paths=path_span, columns=columns)
         self._address = ctypes.addressof(self._record)
         self._import, self._release = _link_adapters()
-        self._is_readable: bool | None = None
+        self._needs_conversion = True  # until the first Series shows the dtype
 
     def open(self, series: pl.Series) -> None:
         """View a Series that is not empty, until `close`."""
-        if self._is_readable is None:
-            self._is_readable = is_readable(series.dtype)
-        if not self._is_readable:
-            series = convert_to_readable(series)
+        if self._needs_conversion:
+            _, convert = plan_conversion(series.dtype)
+            self._needs_conversion = convert is not None
+            if convert:
+                series = series.to_frame("column").select(convert(pl.col("column"))).to_series()
         if series.n_chunks() > 1:
             series = series.rechunk()
         capsule = series.__arrow_c_stream__()

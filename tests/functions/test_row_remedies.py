@@ -1,6 +1,7 @@
 """The advice in each error about a row or a column's type gives the right result."""
 
 import math
+from datetime import date
 
 import duckdb
 import polars as pl
@@ -209,11 +210,11 @@ TYPE_REMEDIES = {
     "answers in fields": Remedy(
         "columns in a list", create_star_call({"a": 4, "b": 4}, **ANSWERS), {"row": [4, 4]}, 4
     ),
-    "boolean answers": Remedy(
+    "dates as answers": Remedy(
         "cast another type of label to text",
-        {"row": True, "labels": ["false", "true"]} | ANSWERS,
-        {"row": "true"},
-        "true",
+        {"row": date(2020, 1, 2), "labels": ["2020-01-01", "2020-01-02"]} | ANSWERS,
+        {"row": "2020-01-02"},
+        "2020-01-02",
     ),
     "text fields": Remedy(
         "Cast them",
