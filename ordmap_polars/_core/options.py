@@ -1,13 +1,13 @@
 """The options that all functions and tables share."""
 
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from dataclasses import dataclass
 
 from ordmap_polars._core.arguments import parse_choice, parse_probability
 from ordmap_polars._core.kinds import KINDS
-from ordmap_polars._labels.inference import is_non_response
-from ordmap_polars._labels.scale import Label, Scale, parse_labels
-from ordmap_polars.exceptions import ArgumentError, ScaleError
+from ordmap_polars._labels.scale import NO_MISSING, Scale, parse_labels
+from ordmap_polars._labels.validation import validate_scale
+from ordmap_polars._labels.value_labels import validate_shared_names
+from ordmap_polars.exceptions import ArgumentError
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,11 @@ class Options:
     classes: Scale | None = None
     kind: str | None = None  #: None leaves it to the column's type, or to a calibrator
     strict: bool = True
-    missing: Scale | None = None
+    missing: Scale | None = None  #: `NO_MISSING`, which is empty, for False
     unmatched_tolerance: float | None = None
-    #: The non-responses at the ends of value labels. They are refused when a read is planned,
-    #: since SQL validates constant options before it has a `missing` that varies.
-    unlisted_non_responses: tuple[Label, ...] = ()
+    #: Whether `scale` is the caller's `labels`. One from a calibrator or a chained call has passed
+    #: `validate_labels` already, with that call's `missing`.
+    has_explicit_labels: bool = False
 
 
 def parse_options(
@@ -36,16 +36,15 @@ def parse_options(
         _parse_scale(classes, "classes"),
         None if kind is None else parse_choice(kind, "kind", tuple(KINDS)),
         parse_choice(strict, "strict", (True, False)),
-        _parse_scale(missing, "missing"),
+        NO_MISSING if missing is False else _parse_missing(missing),
         None
         if unmatched_tolerance is None
         else parse_probability(unmatched_tolerance, "unmatched_tolerance"),
+        has_explicit_labels=labels is not None,
     )
     if options.scale:
-        kept = options.scale.remove(options.missing)
+        options.scale.remove(options.missing)
         find_class_indices(options, options.scale)
-        if kept.codes and options.missing != Scale(()):
-            return replace(options, unlisted_non_responses=_find_end_non_responses(kept))
     return options
 
 
@@ -54,15 +53,17 @@ def validate_classes_have_labels(options: Options) -> None:
         raise ArgumentError(t"`classes` needs `labels`, the scale with its lowest label first")
 
 
-def validate_value_labels(options: Options) -> None:
-    """Raise if a non-response would count as the lowest or the highest point of the scale."""
-    if options.unlisted_non_responses:
-        remedy = t"rename it" if options.missing else t"pass missing=[]"
-        raise ScaleError(
-            t"`labels` starts or ends with the non-responses "
-            t"{list(options.unlisted_non_responses)!r}, which have no rank. List each in "
-            t"`missing`; or, if it is a point on the scale, {remedy}"
-        )
+def validate_labels(options: Options) -> None:
+    """Apply the rule for scales to `labels`.
+
+    `parse_options` cannot: SQL validates constant options before it has a `missing` that varies.
+    """
+    if options.scale and options.has_explicit_labels:
+        validate_shared_names(options.scale, options.missing)
+        validate_scale(options.scale.remove(options.missing), options.missing)
+
+
+validate_value_labels = validate_labels
 
 
 def find_class_indices(options: Options, scale: Scale) -> list[int | None] | None:
@@ -83,11 +84,9 @@ def find_class_indices(options: Options, scale: Scale) -> list[int | None] | Non
     return indices
 
 
-def _find_end_non_responses(scale: Scale) -> tuple[Label, ...]:
-    """Return each label before the first response or after the last."""
-    leading = takewhile(is_non_response, scale.labels)
-    trailing = [*takewhile(is_non_response, reversed(scale.labels))]
-    return tuple(dict.fromkeys([*leading, *reversed(trailing)]))
+def _parse_missing(value: object) -> Scale | None:
+    # A file that declares no missing values gives an empty list, which must not mean False.
+    return value if isinstance(value, Scale) else _parse_scale(value, "missing") or None
 
 
 def _parse_scale(value: object, argument: str) -> Scale | None:

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+
+from ordmap_polars._labels.spelling import LABEL_CACHE_SIZE
 
 # `<` separates ranks and `|` separates synonyms. The rank with "neutral" is the midpoint.
 COMMON_SCALES = frozendict(
@@ -47,7 +50,11 @@ _RANK_WIDTH = 10
 
 _MODIFIERS = "|".join(MODIFIER_STRENGTHS)
 _TERMS = "|".join(COMMON_SCALES.values()).replace("<", "|")
-_PHRASE = rf"(?a)^(.*?)\b(?:({_MODIFIERS}) )?({_TERMS})(?: ({_MODIFIERS}))?\b(.*)$"
+_PHRASE = rf"(?a)\b(?:({_MODIFIERS}) )?({_TERMS})(?: ({_MODIFIERS}))?\b"
+_TERM_INDICES = tuple(
+    {term: index for index, synonyms in enumerate(scale.split("<")) for term in synonyms.split("|")}
+    for scale in COMMON_SCALES.values()
+)
 
 
 def rank_phrases(phrases: Sequence[str]) -> list[int] | None:
@@ -55,25 +62,36 @@ def rank_phrases(phrases: Sequence[str]) -> list[int] | None:
 
     Each phrase is lowercase words. Words around its term must be the same in all phrases.
     """
-    terms, modifiers, contexts = [], [], set()
+    entries, contexts = [], set()
     for phrase in phrases:
-        match = re.match(_PHRASE, re.sub(r"\bneither( \w+ n?or \w+)?", "neutral", phrase))
-        if match is None:
+        if (match := _match_phrase(phrase)) is None:
             return None
-        terms.append(match[3])
-        modifiers.append(match[2] or match[4] or "")
-        contexts.add((match[1], match[5]))
+        entries.append((match[2], match[1] or match[3] or ""))
+        contexts.add((match.string[: match.start()], match.string[match.end() :]))
     if len(contexts) != 1:
         return None
-    for scale in COMMON_SCALES.values():
-        ranks = enumerate(scale.split("<"))
-        indices = {term: index for index, synonyms in ranks for term in synonyms.split("|")}
-        if indices.keys() >= set(terms):
-            return [
-                _compute_rank(indices[term] - indices["neutral"], modifier)
-                for term, modifier in zip(terms, modifiers, strict=True)
-            ]
+    for indices in _TERM_INDICES:
+        if all(term in indices for term, _ in entries):
+            midpoint = indices["neutral"]
+            return [_compute_rank(indices[term] - midpoint, modifier) for term, modifier in entries]
     return None
+
+
+@lru_cache(maxsize=LABEL_CACHE_SIZE)
+def split_modifier(phrase: str) -> tuple[str, int]:
+    """Return a phrase without its first modifier, and that modifier's strength."""
+    match = re.search(rf"(?a)\b({_MODIFIERS})\b", phrase)
+    if match is None:
+        return phrase, _UNMODIFIED_STRENGTH
+    strength = MODIFIER_STRENGTHS[match[1]]
+    term = " ".join((phrase[: match.start()] + phrase[match.end() :]).split())
+    # Questionnaires disagree on the order of "fairly X", "quite X" and "X".
+    return term, _UNMODIFIED_STRENGTH if strength == MODIFIER_STRENGTHS["fairly"] else strength
+
+
+@lru_cache(maxsize=LABEL_CACHE_SIZE)
+def _match_phrase(phrase: str) -> re.Match[str] | None:
+    return re.search(_PHRASE, re.sub(r"\bneither( \w+ n?or \w+)?", "neutral", phrase))
 
 
 def _compute_rank(midpoint_offset: int, modifier: str) -> int:

@@ -1,13 +1,12 @@
 """A scale of labels, and how a value in the data finds its label index."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 lazy from decimal import Decimal
 lazy from difflib import get_close_matches
 lazy from numbers import Integral, Real
@@ -17,21 +16,28 @@ from ordmap_polars._labels.common_scales import rank_phrases
 from ordmap_polars._labels.spelling import (
     extract_words,
     find_numbers,
-    is_alphabetical,
     is_consecutive,
     normalize_label,
+    parse_integer,
 )
 from ordmap_polars.exceptions import ArgumentError, LimitError, ScaleError
 
 type Label = str | int | float
 type Labels = Iterable[Any] | Mapping[Any, Any]
+#: The argument `missing`. False says that every label is a point on the scale.
+type Missing = Iterable[Any] | Literal[False]
+
+#: The labels that False and True match, in order of preference.
+BOOLEAN_LABELS = (("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"), ("0", "1"))
+_MAX_MISSPELLING_LENGTH = 200  # difflib takes quadratic time
 
 
 class Scale:
     """Distinct labels, lowest first.
 
-    `codes` holds the keys of value labels, by which data matches too. `has_direction` is false
-    for an inferred scale whose high end is unknown.
+    For value labels, `codes` holds each label's first code, and `entries` every code with its
+    label index, in the mapping's order. Data matches by any of them. `has_direction` is false for
+    an inferred scale whose high end is unknown.
     """
 
     def __init__(
@@ -39,13 +45,16 @@ class Scale:
         labels: tuple[Label, ...],
         codes: tuple[Label, ...] | None = None,
         has_direction: bool = True,
+        entries: tuple[tuple[Label, int], ...] = (),
     ) -> None:
         self.labels = labels
         self.texts = tuple(map(str, labels))
         self.codes = codes
         self.has_direction = has_direction
+        self.entries = entries or tuple((code, index) for index, code in enumerate(codes or ()))
+        self._source: Scale | None = None
         # The repr distinguishes 1, 1.0 and "1", which give different result types.
-        self._identity = repr((labels, codes, has_direction))
+        self._identity = repr((labels, codes, has_direction, self.entries))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -57,7 +66,7 @@ class Scale:
         return hash(self._identity)
 
     def __reduce__(self) -> tuple[type[Scale], tuple[object, ...]]:
-        return Scale, (self.labels, self.codes, self.has_direction)
+        return Scale, (self.labels, self.codes, self.has_direction, self.entries)
 
     def __repr__(self) -> str:
         return f"Scale{self._identity}"
@@ -65,10 +74,27 @@ class Scale:
     def __str__(self) -> str:
         return repr(list(self.labels))
 
+    @property
+    def full_scale(self) -> Scale:
+        """The scale that this one was selected from, with its `missing` labels, for messages."""
+        return self._source or self
+
+    def to_argument(self) -> list[Label] | dict[Label, Label]:
+        """Return the `labels` that give this scale, followed by the labels that were removed."""
+        full, kept = self.full_scale, set(self.labels)
+        if full.codes is None:
+            return [*self.labels, *(label for label in full.labels if label not in kept)]
+        entries = sorted(self.entries, key=lambda entry: entry[1])
+        mapping = {code: self.labels[index] for code, index in entries}
+        return mapping | {code: full.labels[index] for code, index in full.entries}
+
     def find(self, value: object) -> int | None:
         """Return the index of the label that `value` spells, or None."""
         if value is None:
             return None
+        if isinstance(value, bool):
+            pairs = ([*map(self.find, pair)] for pair in BOOLEAN_LABELS)
+            return next((indices[value] for indices in pairs if None not in indices), None)
         text = str(value)
         index = self._exact_indices.get(text)
         return self._normalized_indices.get(normalize_label(text)) if index is None else index
@@ -94,7 +120,9 @@ class Scale:
     def find_closest(self, value: object) -> Label | None:
         """Return the label of which `value` is probably a misspelling, or None."""
         key = normalize_label(str(value))
-        if value is None or not extract_words(key):  # 11 is not a misspelling of 1
+        if value is None or len(key) > _MAX_MISSPELLING_LENGTH:
+            return None
+        if not extract_words(key):  # 11 is not a misspelling of 1
             return None
         matches = get_close_matches(key, self._normalized_indices, n=1, cutoff=0.75)
         if not matches or _are_distinct_points(key, matches[0]):
@@ -121,20 +149,27 @@ class Scale:
     def select_labels(self, indices: Sequence[int]) -> Scale:
         """Return the scale of the labels at `indices`."""
         codes = self.codes and tuple(self.codes[index] for index in indices)
-        return Scale(tuple(self.labels[index] for index in indices), codes, self.has_direction)
+        new_indices = {index: new_index for new_index, index in enumerate(indices)}
+        entries = tuple((code, new_indices[i]) for code, i in self.entries if i in new_indices)
+        labels = tuple(self.labels[index] for index in indices)
+        selected = Scale(labels, codes, self.has_direction, entries)
+        selected._source = self.full_scale
+        return selected
 
     @cached_property
     def default_scores(self) -> tuple[float, ...]:
-        """The labels' values, or else 1 to K. An Enum holds numbers as text, so those count."""
-        with suppress(ValueError):
+        """The labels' values, or else their consecutive codes, or else 1 to K."""
+        with suppress(ValueError):  # an Enum holds numbers as text, so those count
             if all(map(math.isfinite, numbers := tuple(map(float, self.texts)))):
                 return numbers
-        return tuple(map(float, range(1, len(self) + 1)))
+        codes = [n for code, _ in self.entries if (n := parse_integer(str(code))) is not None]
+        has_scores = len(codes) == len(self.entries) == len(self) and is_consecutive(codes)
+        return tuple(map(float, codes if has_scores else range(1, len(self) + 1)))
 
     @cached_property
     def _exact_indices(self) -> dict[str, int]:
-        spellings = [*enumerate(self.codes or ()), *enumerate(self.labels)]
-        return {str(spelling): index for index, spelling in spellings}
+        spellings = [*self.entries, *((label, index) for index, label in enumerate(self.labels))]
+        return {str(spelling): index for spelling, index in spellings}
 
     @cached_property
     def _normalized_indices(self) -> dict[str, int]:
@@ -142,6 +177,10 @@ class Scale:
         entries = {(normalize_label(text), index) for text, index in self._exact_indices.items()}
         label_counts = Counter(key for key, _ in entries)
         return {key: index for key, index in entries if key and label_counts[key] == 1}
+
+
+#: The parsed `missing=False`. An empty list is parsed as None.
+NO_MISSING = Scale(())
 
 
 def parse_labels(value: object, argument: str) -> Scale:
@@ -158,9 +197,9 @@ def parse_labels(value: object, argument: str) -> Scale:
         raise ArgumentError(
             t"`{argument}` must be an ordered list, but a set has no order; got {value!r}"
         )
-    labels = _parse_distinct_items(value, argument)
-    if argument == "labels":
-        _validate_number_order(labels)
+    labels = _parse_items(value, argument)
+    _validate_one_type(labels, argument)
+    _validate_distinct(labels, argument)
     return Scale(labels)
 
 
@@ -178,29 +217,36 @@ def _are_distinct_points(first: str, second: str) -> bool:
 
 
 def _parse_value_labels(mapping: Mapping[Any, Any]) -> Scale:
-    codes = _parse_distinct_items(mapping.keys(), "labels")
-    names = _parse_distinct_items(mapping.values(), "labels")
-    name_scale = Scale(names)
-    for index, code in enumerate(codes):
+    codes, names = _parse_items(mapping.keys(), "labels"), _parse_items(mapping.values(), "labels")
+    _validate_one_type(names, "labels")
+    _validate_distinct(codes, "labels")
+    _validate_distinct(tuple(map(str, codes)), "labels")
+    first_codes: dict[Label, Label] = {}
+    for code, name in zip(codes, names, strict=True):
+        first_codes.setdefault(name, code)
+    indices = {name: index for index, name in enumerate(first_codes)}
+    entries = tuple(zip(codes, map(indices.__getitem__, names), strict=True))
+    name_scale = Scale(tuple(first_codes))
+    for code, index in entries:
         if name_scale.find(code) not in (None, index):
             raise ArgumentError(
                 t"`labels` has {code!r} both as a code and as another code's name, so a value "
                 t"could mean either. Pass a list of the labels that the data holds"
             )
-    _validate_number_order(codes)
-    _validate_number_order(names)
-    return Scale(names, codes)
+    return Scale(name_scale.labels, tuple(first_codes.values()), entries=entries)
 
 
-def _parse_distinct_items(items: Iterable[object], argument: str) -> tuple[Label, ...]:
-    labels = _parse_items(items, argument)
-    if not labels:
-        raise ArgumentError(t"`{argument}` must hold from 1 to {MAX_LABELS:,} labels")
+def _validate_one_type(labels: tuple[Label, ...], argument: str) -> None:
     if len({isinstance(label, str) for label in labels}) > 1:
         raise ArgumentError(t"`{argument}` mixes strings and numbers; use one type: {labels!r}")
-    if repeated := [label for label, count in Counter(labels).items() if count > 1]:
+
+
+def _validate_distinct(labels: tuple[Label, ...], argument: str) -> None:
+    if not labels:
+        raise ArgumentError(t"`{argument}` must hold from 1 to {MAX_LABELS:,} labels")
+    if len(set(labels)) < len(labels):
+        repeated = [label for label, count in Counter(labels).items() if count > 1]
         raise ArgumentError(t"`{argument}` must be distinct, but repeats {repeated!r}")
-    return labels
 
 
 def _parse_items(items: Iterable[object], argument: str) -> tuple[Label, ...]:
@@ -220,28 +266,3 @@ def _parse_label(item: object, argument: str) -> Label:
             # Through text, so that a float32 0.1 is 0.1. A Fraction's text is not a float's.
             return float(item) if "/" in str(item) else float(str(item))
     raise ArgumentError(t"`{argument}` must hold strings or finite numbers; got {item!r}")
-
-
-def _validate_number_order(labels: tuple[Label, ...]) -> None:
-    texts = [str(label).strip() for label in labels]
-    if is_alphabetical(texts) and _has_unordered_numbers(texts):
-        raise ScaleError(
-            t"`labels` {list(labels)!r} are numbers sorted as text. Put the lowest first, and "
-            t"pass a list's own order as `classes`"
-        )
-
-
-def _has_unordered_numbers(texts: list[str]) -> bool:
-    """Numbers compare only under one unit: `10 minutes, 2 hours, 3 days` is in order."""
-    entries = [
-        (re.sub(r"[\W\d_s]", "", text.lower()), numbers)  # without "s", so that plurals agree
-        for text in texts
-        # Either direction passes, so a hyphen after a letter can be a sign: p-1, p0, p1.
-        if (numbers := find_numbers(re.sub(r"(^|[^0-9.])([a-zA-Z])-", r"\1\2 -", text)))
-    ]
-    if is_consecutive(sorted(numbers[0] for _, numbers in entries)):  # ranks, whatever their words
-        entries = [("", numbers) for _, numbers in entries]
-    return all(
-        sorted(order, key=lambda entry: entry[0]) != sorted(entries)
-        for order in (entries, entries[::-1])
-    )

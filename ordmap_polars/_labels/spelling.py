@@ -3,9 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import takewhile
 
-_NUMBER = r"(?ai)[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
+#: How many texts a cache holds. The scales of a `labels` column share most of their labels.
+LABEL_CACHE_SIZE = 4096
+
+_NUMBER = r"(?ai)[+-]?(\d++\.?+\d*+|\.\d++)(e[+-]?\d++)?"  # possessive, so linear
 _INTEGER = r"(?a)(?:\+|(-))?0*([1-9]\d*)(?:\.0*)?"
 _APOSTROPHES = "['`\u00b4\u02bc\u2018\u2019]"
 # SentencePiece and byte-level BPE tokenizers write a space as one of these.
@@ -25,10 +29,13 @@ def normalize_label(text: str) -> str:
 
 def fold_text(text: str) -> str:
     """Return `text` without case and accents."""
+    if text.isascii():
+        return text.lower()
     decomposed = unicodedata.normalize("NFD", text)
     return "".join(char for char in decomposed if not unicodedata.combining(char)).lower()
 
 
+@lru_cache(maxsize=LABEL_CACHE_SIZE)
 def extract_words(text: str) -> str:
     """Return the letters of `text` as lowercase words: `P(veryLow)` gives `p very low`."""
     text = re.sub("([a-z])([A-Z])", r"\1 \2", re.sub(_APOSTROPHES, "", text))
@@ -45,6 +52,22 @@ def strip_affixes(names: Sequence[str]) -> list[str]:
     """Return each name without the common prefix and the common suffix."""
     prefix_length, suffix_length = measure_affixes(names)
     return [name[prefix_length : max(len(name) - suffix_length, 0)] for name in names]
+
+
+def strip_common_words(phrases: Sequence[str]) -> list[str]:
+    """Return each phrase without the words that all start or end with."""
+    padded = [f" {phrase} " for phrase in phrases]
+    prefix_length, suffix_length = measure_affixes(padded)
+    start = padded[0].rindex(" ", 0, prefix_length)
+    suffix = padded[0][-suffix_length:]
+    end = suffix.index(" ") - len(suffix)
+    return [text[start:end].strip() for text in padded]
+
+
+def parse_integer(text: str) -> int | None:
+    """Return the integer that `text` spells, as `4` and `4.0` do, or None."""
+    match = re.fullmatch(r"([+-]?[0-9]{1,18})(\.0*)?", text.strip())
+    return int(match[1]) if match else None
 
 
 def find_numbers(text: str) -> list[float]:

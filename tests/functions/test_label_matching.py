@@ -73,7 +73,7 @@ def test_typographic_apostrophes_match_plain_ones(engine):
     [
         ({"2": 0.1, "3": 0.6, "4": 0.8, "5": 1.0}, STARS, "cumulative"),
         ({"p1": 8, "p2": 1, "p3": 1}, ["Priority 3", "Priority 2", "Priority 1"], "counts"),
-        (dict.fromkeys("12345", 0.2), [1, 2, 3, 4, 99], "probabilities"),
+        (dict.fromkeys("12345", 0.2), [1, 2, 3, 4, 50], "probabilities"),
         ({"a": 8, "b": 1, "c": 1}, ["Grade C", "Grade B", "Grade A"], "counts"),
     ],
 )
@@ -103,7 +103,7 @@ def test_classes_that_contradict_the_fields_are_refused(engine):
 
 def test_classes_resolves_contradicting_field_numbers(engine):
     row = {"p1": 0.1, "p2": 0.1, "p3": 0.8}
-    assert engine.evaluate_row("decide", row, [1, 2, 99], classes=[1, 2, 99]) == 99
+    assert engine.evaluate_row("decide", row, [1, 2, 50], classes=[1, 2, 50]) == 50
 
 
 def test_an_enum_with_a_non_response_is_refused(engine):

@@ -121,33 +121,35 @@ def test_a_field_names_a_missing_label_by_code_or_name(core_engine, field, missi
 
 
 @pytest.mark.parametrize(
-    ("labels", "options", "remedy"),
+    ("labels", "options"),
     [
-        (VALUE_LABELS, {}, r"missing ?:?= ?\[\]"),
-        ({-1: "Refused", 1: "low", 2: "high"}, {}, r"missing ?:?= ?\[\]"),
-        (VALUE_LABELS | {99: "Refused"}, {"missing": [99]}, "rename it"),
+        (VALUE_LABELS, {}),
+        (VALUE_LABELS, {"missing": []}),
+        ([*LEVELS, UNKNOWN], {}),
+        ({-1: "Refused", 1: "low", 2: "high"}, {}),
+        (VALUE_LABELS | {99: "Refused"}, {"missing": [99]}),
     ],
 )
-def test_an_unlisted_non_response_cannot_end_value_labels(core_engine, labels, options, remedy):
-    with core_engine.raises(f"starts or ends with the non-responses.*`missing`.*{remedy}"):
+def test_an_unlisted_non_response_cannot_end_labels(core_engine, labels, options):
+    with core_engine.raises("include the non-response labels"):
         core_engine("decide", [1], labels, kind="answers", strict=False, **options)
 
 
 @pytest.mark.parametrize(
     ("labels", "options"),
     [
-        (VALUE_LABELS, {"missing": []}),
+        (VALUE_LABELS, {"missing": False}),
         ({1: "No", 2: UNKNOWN, 3: "Yes"}, {}),
-        ([*LEVELS, UNKNOWN], {}),
+        ([*LEVELS, UNKNOWN], {"missing": False}),
     ],
-    ids=["empty missing", "midpoint", "list"],
+    ids=["mapping", "midpoint", "list"],
 )
 def test_a_non_response_may_be_a_point_on_the_scale(core_engine, labels, options):
     assert core_engine("decide", [UNKNOWN], labels, kind="answers", **options) == [UNKNOWN]
 
 
 def test_a_table_refuses_an_unlisted_non_response_in_value_labels():
-    with pytest.raises(om.exceptions.ScaleError, match="starts or ends with the non-responses"):
+    with pytest.raises(om.exceptions.ScaleError, match="include the non-response labels"):
         om.shares(pl.DataFrame({"q": [1, 9]}), "q", labels=VALUE_LABELS)
 
 
@@ -157,7 +159,7 @@ def test_value_labels_accept_a_missing_that_varies_in_sql():
 
 
 def test_a_chained_function_inherits_a_non_response_that_is_a_point():
-    probs = om.Ordmap("q").probs(VALUE_LABELS, kind="answers", missing=[])
+    probs = om.Ordmap("q").probs(VALUE_LABELS, kind="answers", missing=False)
     assert pl.DataFrame({"q": [9]}).select(probs.ordmap.decide()).item() == UNKNOWN
 
 

@@ -111,7 +111,7 @@ def test_labels_become_plain_python_values():
         ([], "labels", "from 1 to 10,000"),
         ([1, "a"], "classes", "mixes strings and numbers"),
         ([1, 1.0], "labels", "must be distinct"),
-        ({1: "a", 2: "a"}, "labels", "must be distinct"),
+        ({1: "a", "1": "b"}, "labels", "must be distinct"),
         ([float("nan")], "labels", "finite numbers"),
         ([True], "labels", "strings or"),
     ],
@@ -124,30 +124,6 @@ def test_invalid_argument_is_refused(value, argument, message):
 def test_label_count_is_limited():
     with pytest.raises(LimitError):
         parse_labels(range(10**12), "labels")
-
-
-@pytest.mark.parametrize(
-    "labels",
-    [
-        [1, 10, 2],
-        ["1 star", "10 stars", "2 stars"],
-        ["level-1", "level-10", "level-2"],
-        ["1-5", "11-20", "21 or more", "6-10"],
-        ["$10,000", "$20,000", "$5,000"],
-        ["1 worst", "10 best", *"23456789"],
-        {"1": "a", "10": "b", "2": "c"},
-    ],
-)
-def test_numbers_sorted_as_text_are_refused(labels):
-    with pytest.raises(ScaleError, match="sorted as text"):
-        parse_labels(labels, "labels")
-
-
-@pytest.mark.parametrize(
-    "labels", [[-1, -2, -3], [1, 3, 2], ["10 minutes", "2 hours", "3 days"], ["high", "low", "mid"]]
-)
-def test_other_explicit_orders_are_trusted(labels):
-    assert parse_labels(labels, "labels").labels == tuple(labels)
 
 
 @pytest.mark.parametrize("value", [None, "", " \t\u00a0", float("nan"), np.float32("nan")])

@@ -9,7 +9,8 @@ from support.engines import connect_portable, fetch_column
 
 from ordmap_polars._labels.common_scales import COMMON_SCALES, MODIFIER_STRENGTHS
 from ordmap_polars._labels.fields import match_fields, validate_field_classes
-from ordmap_polars._labels.inference import NON_RESPONSE_PATTERN, infer_scale, is_non_response
+from ordmap_polars._labels.inference import infer_scale
+from ordmap_polars._labels.non_responses import NON_RESPONSE_PATTERN, is_non_response
 from ordmap_polars._labels.pairs import select_pair_fields
 from ordmap_polars._labels.scale import Scale, parse_labels
 from ordmap_polars.exceptions import OrdmapError
