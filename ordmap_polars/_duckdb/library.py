@@ -20,7 +20,7 @@ _GIL_RELEASING_FUNCTION = "duckdb_v2_function_bind_get_arg_value"
 
 
 class DuckDBError(RuntimeError):
-    """A C API call failed."""
+    """The C API is unavailable, or a call failed."""
 
 
 class UnresolvedParameterError(Exception):
@@ -48,22 +48,34 @@ class Opaque(ctypes.Structure):
 
 
 @cache
-def load_library() -> ctypes.CDLL | None:
-    """Return the library without importing `duckdb`, or None if its version is untested."""
+def load_library() -> ctypes.CDLL:
+    """Return the library, or raise a `DuckDBError` that says why it cannot be used."""
     spec = importlib.util.find_spec("_duckdb")
     if spec is None or spec.origin is None:
-        return None
+        raise DuckDBError("DuckDB's extension module, _duckdb, was not found")
     try:
         library = ctypes.PyDLL(spec.origin)
-        library.duckdb_library_version.restype = ctypes.c_char_p
-    except OSError, AttributeError:
-        return None
-    is_tested = re.fullmatch(_TESTED_VERSIONS, library.duckdb_library_version().decode())
-    return library if is_tested else None
+    except OSError as error:
+        raise DuckDBError(f"DuckDB's library could not be loaded ({error})") from error
+    get_version = _find_symbol(library, "duckdb_library_version")
+    get_version.restype = ctypes.c_char_p
+    if not re.fullmatch(_TESTED_VERSIONS, version := get_version().decode()):
+        raise DuckDBError(f"DuckDB {version} is untested")
+    # The kernels' symbols are linked at the first query, when it is too late for the macros.
+    kernel_symbols = [name for name in vars(api) if name.startswith("duckdb_")]
+    for name in ("duckdb_register_static_extension", *kernel_symbols):
+        _find_symbol(library, name)
+    return library
+
+
+def _find_symbol(library: ctypes.CDLL, name: str) -> Any:
+    if (function := getattr(library, name, None)) is None:
+        raise DuckDBError(f"DuckDB's library does not export {name}")
+    return function
 
 
 def get_function_address(name: str) -> int:
-    return read_pointer(getattr(load_library(), name))
+    return read_pointer(_find_symbol(load_library(), name))
 
 
 @cache

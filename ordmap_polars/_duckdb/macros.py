@@ -1,12 +1,14 @@
 """The portable macros, for a database that lacks the native functions."""
 
+import sys
 import warnings
 from functools import cache
 from pathlib import Path
 
 lazy import duckdb
 
-from ordmap_polars._duckdb.library import load_library
+from ordmap_polars._duckdb import extension
+from ordmap_polars.exceptions import OrdmapError
 
 _NATIVE_QUERY = """
     SELECT count(*) FROM duckdb_functions()
@@ -38,6 +40,8 @@ def register(connection: duckdb.DuckDBPyConnection | None = None) -> None:
     >>> con.sql("SELECT ordmap_decide([0.40, 0.25, 0.35], ['low', 'mid', 'high'])").fetchall()
     [('mid',)]
     """
+    if "duckdb" not in sys.modules and extension.is_avx2_missing():
+        raise OrdmapError(extension.MISSING_AVX2_MESSAGE)
     target = duckdb.default_connection() if connection is None else connection
     if target.execute(_NATIVE_QUERY).fetchall() == [(0,)]:
         # A result that is left unfetched would block the connection's next call.
@@ -55,12 +59,8 @@ def read_macros(is_persistent: bool = False) -> str:
 
 @cache
 def _warn_once() -> None:
-    if load_library():
-        cause = "this database was opened before `import ordmap_polars`. Import it first"
-    else:
-        cause = f"DuckDB {duckdb.__version__} is untested. Install duckdb 2.0.1 or a later 2.0.x"
     warnings.warn(
-        f"ordmap loaded its portable macros, which are slower and have fewer features, as {cause} "
-        "to get the native functions",
+        "ordmap loaded its portable macros, which are slower and have fewer features. "
+        f"The native functions are unavailable, as {extension.explain_missing_functions()}",
         stacklevel=3,
     )

@@ -1,4 +1,4 @@
-"""Where the native functions are present, and when the portable macros stand in."""
+"""The native functions are present in every database, and the command prints the macros."""
 
 import inspect
 import subprocess
@@ -67,31 +67,6 @@ def test_many_threads_use_cursors_and_databases_at_once(connection):
 
     with ThreadPoolExecutor(8) as executor:
         assert list(executor.map(sum_decisions, range(64))) == [[20_000]] * 64
-
-
-@pytest.mark.parametrize(
-    ("setup", "remedy"),
-    [
-        ("con = duckdb.connect(); import ordmap_polars as om", "Import it first"),
-        (
-            "import importlib.util as util; find_spec = util.find_spec\n"
-            "util.find_spec = lambda name: None if name == '_duckdb' else find_spec(name)\n"
-            "import ordmap_polars as om; con = duckdb.connect()",
-            "Install duckdb 2.0.1",
-        ),
-    ],
-    ids=["opened earlier", "no C API"],
-)
-def test_register_loads_the_macros_and_warns_once(setup, remedy):
-    code = f"""
-import duckdb, warnings
-{setup}
-with warnings.catch_warnings(record=True, action="always") as caught:
-    om.register(con), om.register(con.cursor())
-print([{remedy!r} in str(warning.message) for warning in caught])
-print(con.sql({FUNCTION_TYPES!r}).fetchall(), con.sql({CALL!r}).fetchall())
-"""
-    assert run_python(code) == "[True]\n[('macro',)] [(2,)]"
 
 
 def run_command(*arguments):
