@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import ordmap_polars as om
-from ordmap_polars._core.functions import FUNCTIONS, Function
+from ordmap_polars._core.functions import Function
+from ordmap_polars._core.registry import FUNCTIONS
 from ordmap_polars._duckdb.signatures import SqlParameter, list_parameters
 
 REFERENCE_PATH = Path(__file__).with_name("reference.md")

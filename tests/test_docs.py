@@ -8,7 +8,7 @@ import pytest
 from support.pages import ROOT, find_code_blocks, run_page
 
 import ordmap_polars as om
-from ordmap_polars._core.functions import FUNCTIONS
+from ordmap_polars._core.registry import FUNCTIONS
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 PUBLIC_FUNCTIONS = [

@@ -163,3 +163,25 @@ def allocate_span(element_type: Any, size: int) -> Span[Any]:
     span: Span[Any] = Span(ctypes.addressof(owner), size)
     span.owner = owner
     return span
+
+
+@dataclass(frozen=True)
+class RecordValue:
+    """The content of a record, in a form that can be hashed. A tuple fills a span of floats."""
+
+    record_type: type[Record]
+    fields: frozendict[str, Any]
+
+    def create_record(self) -> Record:
+        created = self.record_type()
+        for name, value in self.fields.items():
+            if isinstance(value, tuple):
+                created.attach(**{name: create_span("d", value)})
+            else:
+                setattr(created, name, value)
+        return created
+
+
+def describe_record(record_type: type[Record], **fields: float | tuple[float, ...]) -> RecordValue:
+    assert fields.keys() == record_type.field_types.keys()
+    return RecordValue(record_type, frozendict(fields))

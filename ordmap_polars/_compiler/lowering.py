@@ -13,7 +13,6 @@ from ordmap_polars._compiler.memory_model import (
     POINTER,
     WORD,
     RecordType,
-    SpanType,
     convert_annotation,
     create_span,
     get_storage_type,
@@ -42,7 +41,7 @@ def emit_call(kernel: Kernel, context: Any, builder: Any, sig: Signature, argume
             result = _emit_intrinsic(kernel.function.__name__, context, builder, sig, arguments)
         case "reinterpret":
             result = builder.inttoptr(arguments[0], POINTER)
-            if isinstance(sig.return_type, SpanType):
+            if not isinstance(sig.return_type, RecordType):
                 result = create_span(context, builder, sig.return_type, result, arguments[1])
         case "external":
             result = _emit_external_call(kernel, context, builder, sig, arguments)

@@ -1,4 +1,4 @@
-"""Registers records and spans with Numba: their types, fields and elements."""
+"""Registers records, states and spans with Numba: their types, fields and elements."""
 
 import ctypes
 import operator
@@ -11,6 +11,7 @@ from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model
 
 from ordmap_polars._compiler.language import Record, Span, UInt8
+from ordmap_polars._compiler.states import State, is_state, list_fields
 
 BYTE, WORD, POINTER = ir.IntType(8), ir.IntType(64), ir.IntType(8).as_pointer()
 _SCALAR_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
@@ -22,18 +23,27 @@ class RecordType(types.Type):
         super().__init__(f"{cls.__module__}.{cls.__name__}")
 
 
+class StateType(types.Type):
+    def __init__(self, cls: type[State]) -> None:
+        self.cls = cls
+        super().__init__(f"{cls.__module__}.{cls.__name__}")
+
+
 class SpanType(types.Type):
     def __init__(self, element: Any) -> None:
         self.element = element
-        super().__init__(f"Span[{element.__name__}]")
+        super().__init__(f"Span[{element.__module__}.{element.__name__}]")
 
 
 register_model(RecordType)(models.OpaqueModel)
 
 
 @register_model(SpanType)
+@register_model(StateType)
 class _SpanModel(models.StructModel):
-    def __init__(self, manager: Any, span_type: SpanType) -> None:
+    """A state's size is its entry count."""
+
+    def __init__(self, manager: Any, span_type: SpanType | StateType) -> None:
         super().__init__(manager, span_type, [("data", types.voidptr), ("size", types.int64)])
 
 
@@ -47,6 +57,8 @@ def convert_annotation(hint: Any) -> Any:
         return types.Tuple([convert_annotation(member) for member in get_args(hint)])
     if isinstance(hint, TypeAliasType):
         return convert_annotation(hint.__value__)
+    if is_state(hint):
+        return StateType(hint)
     if issubclass(hint, Record):
         return RecordType(hint)
     members = [convert_annotation(member) for member in hint.__annotations__.values()]
@@ -59,7 +71,7 @@ def get_storage_type(hint: Any) -> Any:
     return getattr(types, hint.__name__.lower()) if is_sized else convert_annotation(hint)
 
 
-def create_span(context: Any, builder: Any, span_type: SpanType, data: Any, size: Any) -> Any:
+def create_span(context: Any, builder: Any, span_type: Any, data: Any, size: Any) -> Any:
     span = cgutils.create_struct_proxy(span_type)(context, builder)
     span.data, span.size = data, size
     return span._getvalue()
@@ -79,8 +91,12 @@ def locate_elements(
             trap_type = ir.FunctionType(ir.VoidType(), [])
             builder.call(cgutils.get_or_insert_function(builder.module, trap_type, "llvm.trap"), [])
     stored = get_storage_type(span_type.element)
-    is_record = isinstance(stored, RecordType)
-    width = ctypes.sizeof(stored.cls) if is_record else stored.bitwidth // 8
+    if isinstance(stored, StateType):
+        width = 8 * stored.cls.measure_size()
+    else:
+        width = (
+            ctypes.sizeof(stored.cls) if isinstance(stored, RecordType) else stored.bitwidth // 8
+        )
     elements = builder.bitcast(data, ir.ArrayType(BYTE, width).as_pointer())
     return builder.bitcast(builder.gep(elements, [index], inbounds=True), POINTER)
 
@@ -126,6 +142,46 @@ def _store_field(context: Any, builder: Any, signature: Any, arguments: Any, nam
     _access_field(context, builder, record_type, arguments[0], name, value)
 
 
+@imputils.lower_cast(RecordType, RecordType)
+def _cast_record(context: Any, builder: Any, source: Any, target: Any, record: Any) -> Any:
+    if not issubclass(source.cls, target.cls):
+        raise TypeError(f"expected a {target.cls.__name__}; got a {source.cls.__name__}")
+    return record
+
+
+@templates.infer_getattr
+class _StateFields(templates.AttributeTemplate):
+    key = StateType
+
+    def generic_resolve(self, state_type: StateType, name: str) -> Any:
+        return convert_annotation(list_fields(state_type.cls)[name].hint)
+
+
+def _locate_state_field(builder: Any, state_type: StateType, state: Any, name: str) -> Any:
+    fixed, per_entry = list_fields(state_type.cls)[name].offset
+    entries_size = builder.mul(builder.extract_value(state, 1), WORD(8 * per_entry))
+    offset = builder.add(WORD(8 * fixed), entries_size)
+    return builder.gep(builder.extract_value(state, 0), [offset], inbounds=True)
+
+
+@imputils.lower_getattr_generic(StateType)
+def _load_state_field(context: Any, builder: Any, state_type: Any, state: Any, name: str) -> Any:
+    field = list_fields(state_type.cls)[name]
+    pointer = _locate_state_field(builder, state_type, state, name)
+    if (field_type := convert_annotation(field.hint)) == types.float64:
+        return _access_memory(builder, pointer, ir.DoubleType(), float.__name__)
+    size = builder.mul(builder.extract_value(state, 1), WORD(field.elements_per_entry or 1))
+    return create_span(context, builder, field_type, pointer, size)
+
+
+@imputils.lower_setattr_generic(StateType)
+def _store_state_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    state_type, value_type = signature.args
+    pointer = _locate_state_field(builder, state_type, values[0], name)
+    value = context.cast(builder, values[1], value_type, types.float64)
+    _access_memory(builder, pointer, value.type, float.__name__, value)
+
+
 @templates.infer_global(len)
 class _SpanLength(templates.AbstractTemplate):
     def generic(self, arguments: Any, _: Any) -> Any:
@@ -160,6 +216,8 @@ def _load_element(context: Any, builder: Any, signature: Any, arguments: Any) ->
     stored = get_storage_type(span_type.element)
     if isinstance(stored, RecordType):
         return pointer
+    if isinstance(stored, StateType):
+        return create_span(context, builder, stored, pointer, WORD(0))
     tag = span_type.element.__name__
     value = _access_memory(builder, pointer, context.get_value_type(stored), tag)
     return context.cast(builder, value, stored, signature.return_type)

@@ -13,6 +13,8 @@ from ordmap_polars.exceptions import ArgumentError, LimitError
 
 type Ties = Literal["upper", "lower"]
 
+_MIN_FACTOR_RATIO = 1e-200
+
 
 def parse_choice[T](value: Any, argument: str, choices: tuple[T, ...]) -> T:
     if not isinstance(value, type(choices[0])) or value not in choices:
@@ -42,8 +44,12 @@ def parse_probability(value: object, argument: str) -> float:
     return parse_number(value, argument, 0, 1)
 
 
-def parse_threshold(value: object, argument: str) -> float:
-    return parse_number(value, argument, 0, math.inf)
+def parse_threshold(value: object, argument: str) -> float | tuple[float, ...]:
+    """Validate one threshold, or a list with one for each label."""
+    if isinstance(value, str) or not isinstance(value, Iterable) or getattr(value, "ndim", 1) == 0:
+        return parse_number(value, argument, 0, math.inf)
+    items = _list_items(value, argument, MAX_LABELS)
+    return tuple(parse_number(item, argument, 0, math.inf) for item in items)
 
 
 def parse_coverage(value: object, argument: str = "coverage") -> float:
@@ -52,9 +58,9 @@ def parse_coverage(value: object, argument: str = "coverage") -> float:
     return coverage
 
 
-def parse_confidence(value: object) -> float:
-    if (confidence := parse_probability(value, "confidence")) in (0, 1):
-        raise ArgumentError(t"`confidence` must be above 0 and below 1; got {value!r}")
+def parse_confidence(value: object, argument: str = "confidence") -> float:
+    if (confidence := parse_probability(value, argument)) in (0, 1):
+        raise ArgumentError(t"`{argument}` must be above 0 and below 1; got {value!r}")
     return confidence
 
 
@@ -73,6 +79,17 @@ def parse_numbers(values: object, argument: str, max_count: int = MAX_LABELS) ->
             t"`{argument}` must hold finite numbers, of at most 1e250 in magnitude; got {items!r}"
         )
     return numbers
+
+
+def parse_factors(values: object, argument: str) -> tuple[float, ...]:
+    factors = parse_numbers(values, argument)
+    # A factor of 0 would leave no mass in a row that is sure of that label.
+    if not min(factors) > _MIN_FACTOR_RATIO * max(factors) > 0:
+        raise ArgumentError(
+            t"`{argument}` must be positive, and within a ratio of {1 / _MIN_FACTOR_RATIO:g} of "
+            t"each other; got {list(factors)!r}. For a label that cannot occur, pass 1e-9"
+        )
+    return factors
 
 
 def parse_loss(value: object, argument: str) -> tuple[tuple[float, ...], ...]:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 lazy import json
 
+from ordmap_polars._compiler.language import RecordValue, describe_record
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._core.arguments import parse_numbers
+from ordmap_polars._kernels.calibrator import CalibratorParameters
 from ordmap_polars._labels.scale import Scale, parse_labels
 from ordmap_polars.exceptions import ArgumentError, ScaleError
 
@@ -21,6 +23,8 @@ SLOPE_COUNT = 3
 class Calibrator:
     scale: Scale
     coefficients: tuple[float, ...]
+    classes: Scale | None = None
+    kind: str | None = None
 
 
 def serialize_calibrator(scale: Scale, coefficients: Sequence[float]) -> dict[str, Any]:
@@ -62,11 +66,18 @@ def compute_standardized_indices(label_count: int) -> list[float]:
     return [(index - (label_count - 1) / 2) / deviation for index in range(label_count)]
 
 
-def compute_calibrator_parameters(calibrator: Calibrator, scale: Scale) -> list[float]:
+def compute_calibrator_parameters(calibrator: Calibrator, scale: Scale) -> RecordValue:
     if [scale.find(label) for label in calibrator.scale.labels] != list(range(len(scale))):
         raise ScaleError(
             t"the calibrator is for the scale {calibrator.scale}, but `labels` is {scale}. Fit a "
             t"calibrator for this scale. If only a list's order differs, pass that as `classes`"
         )
     alpha, beta, gamma, *intercepts = calibrator.coefficients
-    return [alpha, beta, gamma / len(scale), *intercepts, *compute_standardized_indices(len(scale))]
+    return describe_record(
+        CalibratorParameters,
+        alpha=alpha,
+        beta=beta,
+        gamma_per_label=gamma / len(scale),
+        intercepts=tuple(intercepts),
+        standardized_indices=tuple(compute_standardized_indices(len(scale))),
+    )

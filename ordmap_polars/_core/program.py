@@ -6,11 +6,21 @@ from typing import Any
 from ordmap_polars._compiler.intrinsics import STACK_WORD_COUNT
 from ordmap_polars._compiler.language import create_span
 from ordmap_polars._compiler.linker import link_kernels
-from ordmap_polars._core import functions, shapes
-from ordmap_polars._core.calls import CallPlan
+from ordmap_polars._core import shapes
 from ordmap_polars._core.column_types import ColumnType
+from ordmap_polars._core.plans import Accumulation, CallPlan, RowOption
 from ordmap_polars._core.read_plan import ReadPlan
-from ordmap_polars._kernels import codes, conversion, driver, records, results, side_inputs
+from ordmap_polars._core.results import LIST, ROW_KERNELS, STEPS
+from ordmap_polars._kernels import (
+    aggregation,
+    codes,
+    conversion,
+    driver,
+    options,
+    records,
+    results,
+    side_inputs,
+)
 from ordmap_polars._kernels.records import Layout, Plan
 
 #: After this many rows, a call switches to a kernel that is specialised for its layout.
@@ -43,14 +53,17 @@ class Program:
         self.plan = Plan(
             unmatched_tolerance=-1 if tolerance is None else tolerance,
             is_strict=read.options.strict,
-            state_size=call_plan.state_size,
         )
+        if option := call_plan.option:
+            self.plan.min_option, self.plan.max_option = option.parameter.row_range or (0, 0)
+            self.plan.attach(option=create_span("d", option.values))
         self.plan.attach(
             layout=self.layout,
             source_indices=create_span("q", source_indices or ()),
             kept_indices=create_span("q", read.kept_indices),
             padding_masks=_PADDING_MASKS,
-            parameters=create_span("d", call_plan.parameters),
+            result_indices=create_span("q", _find_result_indices(read)),
+            parameters=call_plan.parameters.create_record(),
             label_values=create_span("B", output.label_values),
         )
 
@@ -69,7 +82,7 @@ class Program:
         is_narrow = (read.read_count or length + layout.implied_count) <= STACK_WORD_COUNT
         has_missing_labels = read.label_count < read.read_count
         kernels = read.shape.narrow_kernels if is_narrow else read.shape.wide_kernels
-        if kernels and length and not has_missing_labels:
+        if kernels and length and not (has_missing_labels or self.call_plan.is_null):
             layout.unrolled_length = length
             is_paddable = self.call_plan.ignores_padding and not read.kind.is_running
             layout.pads_rows = is_paddable and not read.read_count
@@ -91,18 +104,44 @@ class Program:
     ) -> int:
         plan, skip = self.call_plan, side_inputs.load_nothing
         bindings = {
-            driver.load_row: plan.read.shape.load,
+            driver.load_row: driver.load_null if plan.is_null else plan.read.shape.load,
             driver.try_unrolled_path: driver.skip_unrolled_path,
             conversion.convert_values: plan.read.kind.convert,
             side_inputs.load_truths: side_inputs.load_truth_column if plan.truth_type else skip,
             side_inputs.load_weights: _select_weight_loader(plan.weights_type),
-            plan.result.abstract_compute: plan.kernel,
-            results.emit_result: plan.result.emit,
-            results.store_results: plan.result.store,
+            options.load_options: _select_option_loader(plan.option),
         }
-        return link_kernels(
-            [driver.run_batch], bindings | overrides, optimization_level, can_unroll
-        )[0]
+        bindings |= overrides | _bind_function(plan)
+        return link_kernels([driver.run_batch], bindings, optimization_level, can_unroll)[0]
+
+
+def _bind_function(plan: CallPlan) -> dict[Any, Any]:
+    if not isinstance(output := plan.output, Accumulation):
+        compute, emit, store = ROW_KERNELS[output]
+        return {compute: plan.kernel, results.emit_result: emit, results.store_results: store}
+    emit = aggregation.emit_terms if output.gives_terms else aggregation.emit_to_state
+    bindings: dict[Any, Any] = {
+        aggregation.update_state: plan.kernel,
+        results.emit_result: emit,
+        results.store_results: results.store_nothing,
+    }
+    if output.update_with_answer and plan.read.shape is shapes.ANSWER and not output.gives_terms:
+        bindings[driver.try_unrolled_path] = aggregation.add_answers
+        bindings[aggregation.update_state_with_answer] = output.update_with_answer
+    return bindings
+
+
+def _select_option_loader(option: RowOption | None) -> Any:
+    if option is None or option.column_type is None:
+        return side_inputs.load_nothing
+    return options.load_option_lists if option.column_type.children else options.load_option_numbers
+
+
+def _find_result_indices(read: ReadPlan) -> list[int]:
+    indices = [codes.MISSING_INDEX] * read.read_count
+    for result_index, read_index in enumerate(read.kept_indices):
+        indices[read_index] = result_index
+    return indices
 
 
 def _select_weight_loader(weights_type: ColumnType | None) -> Any:
@@ -129,7 +168,8 @@ def _find_source_indices(read: ReadPlan) -> list[int] | None:
 
 
 def _create_layout(plan: CallPlan, output: OutputFormat, sources: list[int] | None) -> Layout:
-    read, kind = plan.read, plan.read.kind
+    read, kind, option = plan.read, plan.read.kind, plan.option
+    accumulation = plan.accumulation or Accumulation(0, 0, gives_terms=True)
     root, *children = types = read.column_types
     is_struct = read.column_type.category == "struct"
     return Layout(
@@ -156,11 +196,15 @@ def _create_layout(plan: CallPlan, output: OutputFormat, sources: list[int] | No
         has_truth=plan.truth_type is not None,
         requires_truth=plan.truth_type is not None and plan.requires_truth,
         has_weights=plan.weights_type is not None,
-        weighs_by_total=kind.is_counts and plan.adds_counts,
-        is_aggregate=plan.result is functions.SUMS,
-        returns_list=plan.result is functions.LIST,
+        option_width=option.width if option else 0,
+        has_option_column=option is not None and option.column_type is not None,
+        weighs_by_total=kind.is_counts and accumulation.adds_counts,
+        is_aggregate=not accumulation.gives_terms,
+        returns_list=plan.output == LIST,
+        state_size=accumulation.state_size,
+        entry_count=accumulation.entry_count,
         label_width=len(output.label_values) // (read.label_count or 1),
-        first_index=0 if plan.result is functions.STEPS else output.first_index,
+        first_index=0 if plan.output == STEPS else output.first_index,
         result_list_storage=output.list_storage,
     )
 

@@ -6,7 +6,7 @@ from string.templatelib import Template
 
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._core import shapes
-from ordmap_polars._core.calls import CallPlan
+from ordmap_polars._core.plans import CallPlan
 from ordmap_polars._core.read_plan import ReadPlan, describe_wrong_length
 from ordmap_polars._kernels import codes
 from ordmap_polars._labels.inference import is_non_response
@@ -33,8 +33,6 @@ class RowFailure:
 
 def create_row_error(plan: CallPlan, failure: RowFailure) -> OrdmapError:
     read = plan.read
-    if plan.is_finalizer:
-        return create_overflow_error()
     match failure.status:
         case codes.TOO_LONG:
             return LimitError(

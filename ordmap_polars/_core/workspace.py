@@ -12,6 +12,7 @@ from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.key_cache import KeyResolver, create_label_resolver
 from ordmap_polars._core.program import Program
 from ordmap_polars._kernels import codes
+from ordmap_polars._kernels.options import INVALID_OPTION
 from ordmap_polars._kernels.records import BLOCK_SIZE, TILE_SIZE, ColumnView, KernelArguments
 
 #: The most bytes that the field names of a pair in text may have together.
@@ -30,6 +31,15 @@ class Workspace:
         self.truth = describe_column(ColumnView(), plan.truth_type)
         self.weights = describe_column(ColumnView(), plan.weights_type)
         self.state_keys = ColumnView()
+        option_type = plan.option.column_type if plan.option else None
+        if plan.option and option_type:
+            option_types = (option_type, *option_type.children)
+            option_columns = allocate_span(ColumnView, len(option_types))
+            for column, column_type in zip(option_columns.owner, option_types, strict=True):
+                describe_column(column, column_type)
+            self.option: ColumnView = option_columns.owner[0]
+            row_options = allocate_span(ctypes.c_double, BLOCK_SIZE * plan.option.width)
+            arguments.attach(option=option_columns, row_options=row_options)
 
         mass_count = read.read_count or MAX_LABELS
         entry_count = MAX_LABELS if read.shape in (shapes.PAIRS, shapes.TEXT) else BLOCK_SIZE
@@ -81,11 +91,13 @@ class Workspace:
     def create_error(self, read_value: Callable[[str, int], object]) -> BaseException:
         """Return the error for the arguments' `status`.
 
-        `read_value` takes "p" or "weights" and a row index, and returns that value.
+        `read_value` takes a name in the plan's `column_types` and a row index.
         """
         arguments = self.arguments
         if arguments.status == codes.CALLBACK_FAILED:
             return next(r for r in self._resolvers.values() if r.cache.has_failed).take_error()
+        if arguments.status == INVALID_OPTION and (option := self.program.call_plan.option):
+            return option.create_error(read_value(option.parameter.name, arguments.error_row))
         unmatched_labels = []
         if arguments.status in (codes.OUTSIDE_SCALE, codes.TRUTH_OUTSIDE_SCALE):
             name = "label_cache" if arguments.status == codes.OUTSIDE_SCALE else "truth_cache"
@@ -99,7 +111,7 @@ class Workspace:
             if arguments.status in (codes.UNREADABLE_WEIGHT, codes.INVALID_WEIGHT)
             else "p"
         )
-        is_shown = arguments.status != codes.TOO_LONG and not self.program.call_plan.is_finalizer
+        is_shown = arguments.status != codes.TOO_LONG
         row_value = read_value(source, arguments.error_row) if is_shown else None
         return row_errors.create_row_error(
             self.program.call_plan,

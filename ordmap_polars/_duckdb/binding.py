@@ -1,4 +1,4 @@
-"""The bind callbacks: from a call's types and constants to its result type and its site."""
+"""The bind callbacks: from a call's types and constants to its result type and its handler."""
 
 import ctypes
 import threading
@@ -9,9 +9,11 @@ from typing import Any
 from ordmap_polars._compiler import machine
 from ordmap_polars._compiler.language import Kernel
 from ordmap_polars._compiler.linker import link_kernels
-from ordmap_polars._core import functions
-from ordmap_polars._core.functions import FUNCTIONS, Function
-from ordmap_polars._duckdb import logical_types
+from ordmap_polars._core.column_types import ColumnType
+from ordmap_polars._core.functions import Aggregate, Entry
+from ordmap_polars._core.registry import FUNCTIONS
+from ordmap_polars._duckdb import logical_types, results
+from ordmap_polars._duckdb.handlers import CallHandler
 from ordmap_polars._duckdb.kernels import aggregate, api, chunks, rows, scalar
 from ordmap_polars._duckdb.library import (
     DuckDBError,
@@ -22,62 +24,87 @@ from ordmap_polars._duckdb.library import (
     own_handle,
 )
 from ordmap_polars._duckdb.logical_types import copy_child_type, get_type_id
-from ordmap_polars._duckdb.planning import Arguments, plan_site, validate_constants
-from ordmap_polars._duckdb.registration import Callbacks
+from ordmap_polars._duckdb.planning import (
+    SqlCall,
+    create_handler,
+    find_label_type,
+    plan_sql_call,
+    validate_constants,
+)
 from ordmap_polars._duckdb.signatures import list_parameters
-from ordmap_polars._duckdb.sites import CallSite
+from ordmap_polars._duckdb.trampolines import Callbacks
 from ordmap_polars._duckdb.values import read_value
-from ordmap_polars._duckdb.varying import VaryingSite
+from ordmap_polars._duckdb.varying import VaryingCallHandler
 
-_RESULT_TYPES = {functions.NUMBER: "DOUBLE", functions.STEPS: "INTEGER", functions.LIST: "DOUBLE[]"}
+#: A call's handler, and the type of its labels.
+type _Binding = tuple[CallHandler, ColumnType | None]
 
 _lock = threading.Lock()
-#: How often each site was given to DuckDB. It is kept until DuckDB has released it as often.
-_bind_counts: Counter[CallSite] = Counter()
+#: How often each handler was given to DuckDB. It is kept until DuckDB has released it as often.
+_bind_counts: Counter[CallHandler] = Counter()
 machine.keep_alive(_bind_counts)
 
 
 def resolve_types(callbacks: Callbacks, info: int, result: int, context: int) -> None:
-    with own_handle("logical_type", _create_result_type(info, context)) as result_type:
-        call_api("scalar_function_resolve_types_set_return_type", result, result_type)
+    label_type = _bind_call(info)[1] if _get_function(info).result.has_labels else None
+    with own_handle("logical_type", _create_result_handle(info, context, label_type)) as handle:
+        call_api("scalar_function_resolve_types_set_return_type", result, handle)
 
 
 def bind_scalar(callbacks: Callbacks, info: int, result: int, context: int) -> None:
     callbacks.kernel_table[:1] = _link_scalar_callback()
-    _set_bind_data(callbacks, info, "scalar_function_bind_set_bind_data", result)
+    _set_bind_data(callbacks, _bind_call(info)[0], "scalar_function_bind_set_bind_data", result)
 
 
 def bind_aggregate(callbacks: Callbacks, info: int, result: int, context: int) -> None:
-    with own_handle("logical_type", _create_result_type(info, context)) as result_type:
-        call_api("aggregate_function_bind_set_return_type", result, result_type)
     callbacks.kernel_table[1:] = _link_aggregate_callbacks()
-    _set_bind_data(callbacks, info, "function_bind_set_bind_data", info)
+    handler, label_type = _bind_call(info)
+    with own_handle("logical_type", _create_result_handle(info, context, label_type)) as handle:
+        call_api("aggregate_function_bind_set_return_type", result, handle)
+    _set_bind_data(callbacks, handler, "function_bind_set_bind_data", info)
 
 
-def _set_bind_data(callbacks: Callbacks, info: int, setter: str, target: int) -> None:
-    site = _get_site(_read_arguments(info))
+def _set_bind_data(callbacks: Callbacks, handler: CallHandler, setter: str, target: int) -> None:
     with _lock:
         for bound, count in list(_bind_counts.items()):
             if bound.record.release_count >= count:
                 del _bind_counts[bound]
                 bound.record.release_count = 0
                 bound.reset()
-        _bind_counts[site] += 1
-    # Equal calls share a site, so DuckDB's comparison by pointer finds them equal.
-    call_api(setter, target, ctypes.byref(Opaque(site.address, callbacks.addresses["release"])))
+        _bind_counts[handler] += 1
+    call_api(setter, target, ctypes.byref(Opaque(handler.address, callbacks.addresses["release"])))
 
 
-@lru_cache(maxsize=64)
-def _get_site(arguments: Arguments) -> CallSite:
-    parameters = list_parameters(arguments.function)
-    varying = [p.name for p in parameters if p.is_option and p.name not in arguments.constants]
-    if not varying:
-        return plan_site(arguments)
-    validate_constants(arguments)
-    return VaryingSite(arguments, varying)
+def _bind_call(info: int) -> _Binding:
+    """Equal calls share a handler, so that DuckDB's comparison by pointer finds them equal."""
+    call = _read_call(info)
+    # But a shared handler is reset only while no query holds it, and this one holds states.
+    is_shared = not (isinstance(call.function, Aggregate) and _list_varying_options(call))
+    return _get_shared_binding(call) if is_shared else _create_binding(call)
 
 
-def _get_function(info: int) -> Function:
+def _create_binding(call: SqlCall) -> _Binding:
+    if varying := _list_varying_options(call):
+        validate_constants(call)
+        handler = VaryingCallHandler(call, varying)
+        return handler, handler.label_type
+    plan = plan_sql_call(call)
+    label_type = find_label_type(call, plan)
+    return create_handler(call, plan, label_type), label_type
+
+
+_get_shared_binding = lru_cache(maxsize=64)(_create_binding)
+
+
+def _list_varying_options(call: SqlCall) -> list[str]:
+    return [
+        parameter.name
+        for parameter in list_parameters(call.function)
+        if not parameter.is_read_per_row and parameter.name not in call.constants
+    ]
+
+
+def _get_function(info: int) -> Entry:
     return list(FUNCTIONS.values())[int(get_output("function_bind_get_user_data", info)) - 1]
 
 
@@ -85,7 +112,7 @@ def _copy_argument_type(info: int, index: int) -> Any:
     return own_handle("logical_type", get_output("function_bind_get_arg_type", info, index))
 
 
-def _read_arguments(info: int) -> Arguments:
+def _read_call(info: int) -> SqlCall:
     function, types = _get_function(info), {}
     constants: dict[str, Any] = {}
     for index, parameter in enumerate(list_parameters(function)):
@@ -93,43 +120,37 @@ def _read_arguments(info: int) -> Arguments:
             types[parameter.name] = argument_type = logical_types.describe_type(handle)
         if argument_type.category == "null":
             constants[parameter.name] = None
-        elif parameter.is_option or parameter.name == "weights":
+        elif parameter.name not in ("p", "truth"):
             try:
                 value = get_output("function_bind_get_arg_value", info, index)
             except DuckDBError:  # a column or a subquery
                 continue
             with own_handle("value", value):
                 constants[parameter.name] = read_value(value, argument_type)
-    return Arguments(function, frozendict(types), frozendict(constants))
+    return SqlCall(function, frozendict(types), frozendict(constants))
 
 
-def _create_result_type(info: int, context: int) -> int:
-    function, factory = _get_function(info), get_output("context_get_factory", context)
-    result = function.final_result
-    if result in _RESULT_TYPES:
-        return int(get_output("factory_create_type_from_text", factory, _RESULT_TYPES[result]))
-    label_type = _create_label_type(info, function, factory)
-    if result is functions.LABEL:
-        return label_type
-    with own_handle("logical_type", label_type):
-        return logical_types.create_interval_type(factory, label_type)
+def _create_result_handle(info: int, context: int, label_type: ColumnType | None) -> int:
+    result, factory = _get_function(info).result, get_output("context_get_factory", context)
+    if label_type is None or not result.has_labels:
+        return results.create_result_handle(factory, result, None)
+    if label_type.name == results.NEW_ENUM_NAME:
+        label_handle = results.create_enum_handle(factory, label_type.names)
+    else:
+        label_handle = _copy_label_type(info)
+    with own_handle("logical_type", label_handle):
+        return results.create_result_handle(factory, result, label_handle)
 
 
-def _create_label_type(info: int, function: Function, factory: int) -> int:
-    """Return the type that `planning.get_label_type` describes."""
-    labels_index = [parameter.name for parameter in list_parameters(function)].index("labels")
-    list_ids = (logical_types.LIST, logical_types.ARRAY)
-    with _copy_argument_type(info, labels_index) as labels, _copy_argument_type(info, 0) as column:
-        if (labels_id := get_type_id(labels)) in (*list_ids, logical_types.MAP):
-            return copy_child_type(labels, int(labels_id == logical_types.MAP))
-        column_id = get_type_id(column)
-        is_list = column_id in list_ids
-        element = copy_child_type(column, 0) if is_list else get_output("logical_type_copy", column)
-        with own_handle("logical_type", element):
-            if get_type_id(element) == logical_types.ENUM:
-                return int(get_output("logical_type_copy", element))
-    name = "VARCHAR" if column_id == logical_types.STRUCT else "INTEGER"
-    return int(get_output("factory_create_type_from_text", factory, name))
+def _copy_label_type(info: int) -> int:
+    """Return the type of the elements of `labels` or, without those, of the column's answers."""
+    names = [parameter.name for parameter in list_parameters(_get_function(info))]
+    for index in (names.index("labels"), 0):
+        with _copy_argument_type(info, index) as handle:
+            type_id = get_type_id(handle)
+            if type_id in (logical_types.LIST, logical_types.ARRAY, logical_types.MAP):
+                return copy_child_type(handle, int(type_id == logical_types.MAP))
+    return int(get_output("function_bind_get_arg_type", info, 0))
 
 
 @cache

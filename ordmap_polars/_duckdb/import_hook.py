@@ -7,7 +7,6 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, cast
 
-
 type Wrapper = Callable[[], AbstractContextManager[None]]
 
 

@@ -4,31 +4,26 @@ import ctypes
 import importlib
 import threading
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from typing import Any
 
 from ordmap_polars._compiler.language import read_pointer
 from ordmap_polars._compiler.machine import keep_alive
-from ordmap_polars._core.functions import FUNCTIONS, Function
+from ordmap_polars._core.functions import Aggregate, Function
+from ordmap_polars._core.registry import FUNCTIONS
 from ordmap_polars._duckdb.library import Opaque, call_api, fill_error_slot, get_output, own_handle
 from ordmap_polars._duckdb.logical_types import ANY
 from ordmap_polars._duckdb.signatures import list_parameters
-from ordmap_polars._duckdb.trampolines import FORWARDED_CALLBACKS, compile_trampolines
+from ordmap_polars._duckdb.trampolines import FORWARDED_CALLBACKS, Callbacks, compile_trampolines
 
 # DUCKDB_V2_FUNCTION_PARAMETER_KIND, and DUCKDB_V2_FUNCTION_PROPERTY keys with their values
 _STANDARD, _NAMED_ONLY = 1, 3
+_CONSISTENT_WITHIN_QUERY = (65536, 65538)
 _SPECIAL_NULL_HANDLING = (65792, 65793)
 _INDEPENDENT_OF_ORDER = (196608, 196609)
 
 _BindCallback = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4)
 _lock = threading.Lock()
-
-
-@dataclass
-class Callbacks:
-    kernel_table: Any  #: the addresses that `FORWARDED_CALLBACKS` lead to
-    addresses: dict[str, int]
 
 
 @cache
@@ -71,12 +66,16 @@ def register_functions(extension: int, context: int) -> None:
 
         @lru_cache(typed=True)
         def create_default(value: Any) -> int:
+            if isinstance(value, float):  # which `call_api` cannot pass
+                text = create_default(repr(value))
+                double = create_owned("logical_type", "factory_create_type_from_text", "DOUBLE")
+                return create_owned("value", "value_cast", text, double)
             name = {str: "varchar", bool: "bool", int: "int"}.get(type(value), "null")
             argument = null_type if value is None else int(value) if name == "bool" else value
             return create_owned("value", f"value_create_{name}", argument)
 
         for index, function in enumerate(FUNCTIONS.values()):
-            family = "aggregate_function" if function.finalizer else "scalar_function"
+            family = "aggregate_function" if isinstance(function, Aggregate) else "scalar_function"
             handle = create_owned(family, f"{family}_create")
             signature = get_output(f"{family}_get_signature", handle)
             for parameter in list_parameters(function):
@@ -101,10 +100,12 @@ def _describe_function(
     call_api("function_docs_set_description", docs, function.description)
     call_api("function_docs_add_example", docs, "", f"{name}({function.example})")
     call_api(f"{family}_set_property", handle, *_SPECIAL_NULL_HANDLING)
-    if function.finalizer:
+    if isinstance(function, Aggregate):
         call_api(f"{family}_set_property", handle, *_INDEPENDENT_OF_ORDER)
         targets = {"bind": "bind_aggregate"} | {n: n for n in FORWARDED_CALLBACKS if n != "exec"}
     else:
+        # This refuses an index, whose maintenance lacks the context that the C API needs.
+        call_api(f"{family}_set_property", handle, *_CONSISTENT_WITHIN_QUERY)
         targets = {"resolve_types": "resolve_types", "bind": "bind_scalar", "exec": "exec"}
     for callback, target in targets.items():
         call_api(f"{family}_set_{callback}_callback", handle, addresses[target])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from ordmap_polars._core.functions import Function
+from ordmap_polars._core.functions import Aggregate, Function, Parameter, Requirement
 
 
 @dataclass(frozen=True)
@@ -11,30 +11,35 @@ class SqlParameter:
     name: str
     is_required: bool = False
     is_named_only: bool = False
-    default: str | bool | int | None = None
-
-    @property
-    def is_option(self) -> bool:
-        """Whether it shapes the plan, unlike the columns that kernels read."""
-        return self.name not in ("p", "truth", "weights")
+    default: str | bool | float | None = None
+    #: Whether a kernel reads a column of it. For any other, each distinct value is planned.
+    is_read_per_row: bool = False
 
 
 @cache
 def list_parameters(function: Function) -> tuple[SqlParameter, ...]:
-    required = ["p", *["truth"] * function.has_truth]
-    if function.parameter:
-        required.append(function.parameter.name)
-    defaults: dict[str, str | bool | None] = {
-        "classes": None,
-        "kind": "probabilities",
-        **({"ties": "upper"} if function.has_ties else {}),
-        "strict": True,
-        "missing": None,
-        "unmatched_tolerance": None,
-    }
+    def convert_parameter(parameter: Parameter) -> SqlParameter:
+        return SqlParameter(
+            parameter.name,
+            parameter.is_required,
+            not parameter.is_leading,
+            parameter.default,
+            parameter.row_range is not None,
+        )
+
+    def create_keywords(**defaults: str | bool | None) -> list[SqlParameter]:
+        return [SqlParameter(name, False, True, value) for name, value in defaults.items()]
+
+    columns = ["p", "truth"] if Requirement.TRUTH in function.requirements else ["p"]
+    weights = SqlParameter("weights", default=1, is_read_per_row=True)
+    own = list(map(convert_parameter, function.parameters))
+    has_calibrator = any(parameter.name == "calibrator" for parameter in own)
     return (
-        *(SqlParameter(name, is_required=True) for name in required),
+        *(SqlParameter(name, is_required=True, is_read_per_row=True) for name in columns),
+        *(parameter for parameter in own if not parameter.is_named_only),
         SqlParameter("labels"),
-        *([SqlParameter("weights", default=1)] if function.finalizer else []),
-        *(SqlParameter(name, False, True, default) for name, default in defaults.items()),
+        *([weights] if isinstance(function, Aggregate) else []),
+        *create_keywords(classes=None, kind=None if has_calibrator else "probabilities"),
+        *(parameter for parameter in own if parameter.is_named_only),
+        *create_keywords(strict=True, missing=None, unmatched_tolerance=None),
     )

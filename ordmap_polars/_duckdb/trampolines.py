@@ -4,6 +4,8 @@ They are LLVM IR, as importing Numba would delay every process's first connectio
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from ordmap_polars._compiler import machine
 from ordmap_polars._duckdb import library
@@ -14,8 +16,8 @@ from ordmap_polars._duckdb.kernels import api
 FORWARDED_CALLBACKS = frozendict(exec=3, size=2, init=2, update=2, combine=2, finalize=2, destroy=2)
 
 _RELEASE = """
-define void @{prefix}release(ptr %site) {{
-  atomicrmw add ptr %site, i64 1 acq_rel
+define void @{prefix}release(ptr %call) {{
+  atomicrmw add ptr %call, i64 1 acq_rel
   ret void
 }}"""
 _FORWARD = """
@@ -32,6 +34,12 @@ define void @{prefix}{name}(ptr %info, ptr %result, ptr %context, ptr %slot) {{
   call void inttoptr (i64 {address} to ptr)(ptr %info, ptr %result, ptr %context, ptr %slot)
   ret void
 }}"""
+
+
+@dataclass
+class Callbacks:
+    kernel_table: Any  #: the addresses that `FORWARDED_CALLBACKS` lead to
+    addresses: dict[str, int]
 
 
 def compile_trampolines(table_address: int, guarded: Mapping[str, int]) -> dict[str, int]:

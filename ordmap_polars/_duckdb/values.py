@@ -46,7 +46,9 @@ def read_value(handle: int, value_type: ColumnType) -> Any:
             return Decimal(text) if value_type.decimal_scale else float(text)
         case "enum":
             return text
-    return text == "true" if value_type.storage == codes.UINT8 else SqlText(text)
+        case "boolean":
+            return text == "true"
+    return SqlText(text)
 
 
 def _read_nested(handle: int, value_type: ColumnType) -> Any:

@@ -14,6 +14,7 @@ from ordmap_polars._compiler.intrinsics import (
 from ordmap_polars._compiler.language import Span, abstract_kernel, kernel, outlined_kernel
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.columns import create_mask, locate_list
+from ordmap_polars._kernels.options import get_row_option, load_options
 from ordmap_polars._kernels.positional import gather_padded_list
 from ordmap_polars._kernels.records import (
     BLOCK_SIZE,
@@ -59,6 +60,12 @@ def gather_complete_row(arguments: KernelArguments, start: int, masses: Span[flo
 
 
 @kernel
+def load_null(arguments: KernelArguments, row: int) -> int:
+    """The loader of a call whose argument is null."""
+    return codes.NULL
+
+
+@kernel
 def create_row(
     arguments: KernelArguments, masses: Span[float], total: float, index: int
 ) -> tuple[Row, bool]:
@@ -67,8 +74,11 @@ def create_row(
     truth_index = arguments.truth_indices[index] if layout.has_truth else codes.BLANK_INDEX
     weight = arguments.row_weights[index] if layout.has_weights else 1.0
     is_usable = (weight >= 0) & ((truth_index >= 0) | (not layout.requires_truth))
+    option = get_row_option(arguments, index)
+    if layout.option_width:
+        is_usable &= option[0] >= 0
     weight = select(layout.weighs_by_total != 0, weight * total, weight)
-    return Row(masses, total, arguments.plan.parameters, truth_index, weight), is_usable
+    return Row(masses, total, option, truth_index, weight), is_usable
 
 
 @outlined_kernel
@@ -95,7 +105,7 @@ def process_row(arguments: KernelArguments, row_index: int, block_index: int) ->
     if not MIN_SAFE_TOTAL <= total <= MAX_SAFE_TOTAL:
         for index in range(len(masses)):
             masses[index] /= total
-        row = Row(masses, 1.0, row.parameters, row.truth_index, row.weight)
+        row = Row(masses, 1.0, row.option, row.truth_index, row.weight)
     offset = arguments.output_count
     arguments.output_count += len(masses) * layout.returns_list
     if arguments.output_count <= arguments.output_capacity:
@@ -174,6 +184,7 @@ def run_batch(arguments: KernelArguments, _: int) -> None:
         count = count_block_rows(arguments, first_row)
         load_truths(arguments, first_row, count)
         load_weights(arguments, first_row, count)
+        load_options(arguments, first_row, count)
         if arguments.status != codes.VALID:
             return
         remaining = try_unrolled_path(arguments, first_row, count)

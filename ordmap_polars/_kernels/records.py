@@ -50,12 +50,17 @@ class Layout(Record):
     has_truth: int
     requires_truth: int  #: whether a null truth gives a null result
     has_weights: int
+    #: How many values the numeric option has: 0 without one, else 1 or one for each label.
+    option_width: int
+    has_option_column: int
     weighs_by_total: int  #: whether a row's weight is multiplied by its total
     is_aggregate: int
     returns_list: int
     label_width: int  #: the bytes of one result label, or 0 for an int32 index
     first_index: int  #: what is added to such an index
     result_list_storage: int
+    state_size: int  #: an aggregate's floats for each group
+    entry_count: int  #: of that state
     # For the unrolled path.
     unrolled_length: int  #: how many values its rows have
     unrolled_stride: int
@@ -71,12 +76,16 @@ class Plan(Record):
     #: `fill_before`, and one past its end `fill_after`.
     source_indices: Span[int]
     kept_indices: Span[int]  #: the labels that `missing` does not list
+    result_indices: Span[int]  #: each label's index among those, or MISSING_INDEX
     padding_masks: Span[int]  #: `STACK_WORD_COUNT` words of ones, then as many of zeros
-    parameters: Span[float]
+    parameters: Record  #: of the type that the function's kernel declares
+    option: Span[float]  #: a constant numeric option; -1 for a null
+    #: The range of a valid value in an option's column.
+    min_option: float
+    max_option: float
     label_values: Span[UInt8]  #: the result labels, in the engine's storage
     unmatched_tolerance: float
     is_strict: int
-    state_size: int
 
 
 @record
@@ -108,6 +117,7 @@ class KernelArguments(Record):
     columns: Span[ColumnView]  #: in the order of the read plan's `column_paths`
     truth: ColumnView
     weights: ColumnView
+    option: Span[ColumnView]  #: numbers; or lists, and their numbers
     #: An aggregate adds row i to the floats at `state_base + state_keys[i] * state_stride`.
     state_keys: ColumnView
     state_base: int
@@ -142,6 +152,7 @@ class KernelArguments(Record):
     # One element for each row of a block.
     truth_indices: Span[int]
     row_weights: Span[float]
+    row_options: Span[float]  #: `option_width` elements for each row
     numbers: Span[float]
     indices: Span[int]
     upper_indices: Span[int]
@@ -152,9 +163,14 @@ class Row(NamedTuple):
 
     masses: Span[float]  #: in scale order: each probability times `total`
     total: float
-    parameters: Span[float]
+    option: Span[float]  #: such as `q`
     truth_index: int  #: negative for a null truth
     weight: float  #: already multiplied by `total`, if the layout has `weighs_by_total`
+
+
+@record
+class NoParameters(Record):
+    """For a kernel that takes none."""
 
 
 @abstract_kernel

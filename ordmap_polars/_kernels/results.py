@@ -5,9 +5,8 @@ block, and copies those scalars to the output.
 """
 
 from ordmap_polars._compiler import intrinsics as memory
-from ordmap_polars._compiler.language import Span, abstract_kernel, kernel
+from ordmap_polars._compiler.language import Record, Span, abstract_kernel, kernel
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.columns import read_words
 from ordmap_polars._kernels.records import KernelArguments, Row, get_layout
 
 #: How far ahead a loop requests the memory of a random access.
@@ -24,34 +23,36 @@ def emit_result(
 @abstract_kernel
 def store_results(arguments: KernelArguments, first_row: int, count: int) -> None: ...
 @abstract_kernel
-def compute_index(row: Row) -> int: ...
+def compute_index(row: Row, parameters: Record) -> int: ...
 @abstract_kernel
-def compute_index_pair(row: Row) -> tuple[int, int]: ...
+def compute_index_pair(row: Row, parameters: Record) -> tuple[int, int]: ...
 @abstract_kernel
-def compute_number(row: Row) -> float: ...
+def compute_number(row: Row, parameters: Record) -> float: ...
 @abstract_kernel
-def compute_floats(row: Row, output: Span[float]) -> None: ...
+def compute_floats(row: Row, parameters: Record, output: Span[float]) -> None: ...
 
 
 @kernel
 def emit_index(
     arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
 ) -> None:
-    arguments.indices[block_index] = compute_index(row)
+    arguments.indices[block_index] = compute_index(row, arguments.plan.parameters)
 
 
 @kernel
 def emit_index_pair(
     arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
 ) -> None:
-    arguments.indices[block_index], arguments.upper_indices[block_index] = compute_index_pair(row)
+    arguments.indices[block_index], arguments.upper_indices[block_index] = compute_index_pair(
+        row, arguments.plan.parameters
+    )
 
 
 @kernel
 def emit_number(
     arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
 ) -> None:
-    arguments.numbers[block_index] = compute_number(row)
+    arguments.numbers[block_index] = compute_number(row, arguments.plan.parameters)
 
 
 @kernel
@@ -60,41 +61,10 @@ def emit_list(
 ) -> None:
     size = arguments.indices[block_index] = len(row.masses)
     values = memory.reserve_floats(arguments.scratch, size)
-    compute_floats(row, values)
+    compute_floats(row, arguments.plan.parameters, values)
     output = memory.view_float64(arguments.output, arguments.output_capacity)
     for index in range(size):
         output[offset + index] = values[index]
-
-
-@kernel
-def emit_fields(
-    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
-) -> None:
-    """Run an aggregate on this row alone, and write each sum to its own column."""
-    size = len(row.masses)
-    values = memory.reserve_floats(arguments.scratch, size)
-    for index in range(size):
-        values[index] = -0.0  # unlike 0.0, the identity of addition
-    compute_floats(row, values)
-    output = memory.view_float64(arguments.output, arguments.stop * size)
-    for index in range(size):
-        output[index * arguments.stop + row_index] = values[index]
-
-
-@kernel
-def emit_to_state(
-    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
-) -> None:
-    address = arguments.state_base
-    if arguments.state_stride:
-        keys = arguments.state_keys
-        if row_index + PREFETCH_ROW_COUNT < arguments.stop:  # many groups' states exceed the cache
-            later_key, _ = read_words(keys, keys.storage, row_index + PREFETCH_ROW_COUNT)
-            memory.prefetch(address + later_key * arguments.state_stride)
-            memory.prefetch(address + (later_key + 1) * arguments.state_stride - 8)
-        key, _ = read_words(keys, keys.storage, row_index)
-        address += key * arguments.state_stride
-    compute_floats(row, memory.view_floats(address, arguments.plan.state_size))
 
 
 @kernel

@@ -13,12 +13,11 @@ lazy import numpy as np
 from ordmap_polars._compiler.intrinsics import STACK_WORD_COUNT
 from ordmap_polars._compiler.language import Callback
 from ordmap_polars._compiler.linker import link_kernels
-from ordmap_polars._core import functions, program, shapes
-from ordmap_polars._core.calls import CallPlan
-from ordmap_polars._core.program import Program
+from ordmap_polars._core import program, shapes
+from ordmap_polars._core.plans import CallPlan
+from ordmap_polars._core.program import OutputFormat, Program
 from ordmap_polars._core.workspace import Workspace
 from ordmap_polars._kernels import codes, side_inputs
-from ordmap_polars._polars.dtypes import describe_dtype
 from ordmap_polars._polars.outputs import Output
 from ordmap_polars._polars.views import SeriesView
 from ordmap_polars.exceptions import ArgumentError
@@ -30,7 +29,7 @@ _ROWS_PER_CHUNK = 10_000
 #: The most labels of a narrow row, and the space reserved for a list of unknown length.
 _ASSUMED_LENGTH = 16
 
-#: The columns "p", "truth" and "weights", as far as the plan has them.
+#: The columns "p", "truth", "weights" and a numeric option, as far as the plan has them.
 type Inputs = dict[str, pl.Series]
 type _Kernel = Callable[[int, int], None]
 
@@ -46,15 +45,12 @@ class ThreadState:
         self._views = {
             "p": SeriesView(plan.read.column_type, workspace.columns[0], plan.read.column_paths)
         }
-        group_type = describe_dtype(pl.UInt32()) if plan.result is functions.SUMS else None
-        side_types = {
-            "truth": plan.truth_type,
-            "weights": plan.weights_type,
-            "state_keys": group_type,
-        }
-        for name, column_type in side_types.items():
-            if column_type:
+        for name, column_type in plan.column_types.items():
+            if name in ("truth", "weights"):
                 self._views[name] = SeriesView(column_type, getattr(workspace, name))
+            elif name != "p":
+                paths = [shapes.ROOT_PATH, *[(0, 0)] * len(column_type.children)]
+                self._views[name] = SeriesView(column_type, workspace.option, paths)
 
     def open(self, inputs: Inputs) -> None:
         for name, series in inputs.items():
@@ -86,8 +82,8 @@ class Executor:
     """Serves one plan, from any number of threads."""
 
     def __init__(self, plan: CallPlan) -> None:
-        self.plan, self.output = plan, Output(plan)
-        self._idle_workers: list[ThreadState] = []
+        self.plan = plan
+        self._idle_thread_states: list[ThreadState] = []
         self._kernels: dict[int | None, _Kernel] = {}
         self._row_count = 0
         read = plan.read
@@ -97,8 +93,15 @@ class Executor:
         )
 
     @cached_property
+    def output(self) -> Output:
+        return Output(self.plan)
+
+    @cached_property
     def _program(self) -> Program:
-        return Program(self.plan, self.output.format)
+        is_aggregate = self.plan.accumulation is not None
+        return Program(
+            self.plan, OutputFormat(codes.OFFSETS) if is_aggregate else self.output.format
+        )
 
     def evaluate(self, inputs: Inputs) -> pl.Series:
         """Return a row function's result."""
@@ -109,12 +112,12 @@ class Executor:
         self._row_count += row_count
         thread_count = max(min(_get_thread_count(), row_count // self._rows_per_thread), 1)
         if thread_count == 1 and (row_count < _ROWS_PER_CHUNK or column.n_chunks() == 1):
-            return self._use_worker(inputs, self._compute_result)
+            return self._use_thread_state(inputs, self._compute_result)
         parts = [
             {name: series.slice(start, length) for name, series in inputs.items()}
             for start, length in _split_rows(column.chunk_lengths(), thread_count)
         ]
-        evaluate_part = partial(self._use_worker, action=self._compute_result)
+        evaluate_part = partial(self._use_thread_state, action=self._compute_result)
         if thread_count == 1:
             return pl.concat(map(evaluate_part, parts), rechunk=False)
         # Threads of our own: Polars' pool may be waiting for this call, or be gone after a fork.
@@ -122,31 +125,37 @@ class Executor:
             return pl.concat(pool.map(evaluate_part, parts), rechunk=False)
 
     def accumulate(
-        self, inputs: Inputs, states: np.ndarray[Any, Any], group_indices: pl.Series | None = None
+        self,
+        inputs: Inputs,
+        states: np.ndarray[Any, Any],
+        group_indices: np.ndarray[Any, Any] | None = None,
     ) -> None:
         """Add each row to `states[group index]`, or to `states[0]`.
 
         `states` is a C-contiguous float64 array of shape (group count, `state_size`), which no
-        other thread uses meanwhile. `group_indices` is UInt32, without nulls.
+        other thread uses meanwhile. `group_indices` is a contiguous uint32 array.
         """
         inputs = _broadcast(inputs)
         if not (row_count := len(inputs["p"])):
             return
+        assert self.plan.accumulation is not None
         assert (states.dtype, states.flags.carray) == (np.float64, True)
-        assert states[0].shape == (self.plan.state_size,)
+        assert states[0].shape == (self.plan.accumulation.state_size,)
         if group_indices is not None:
-            assert group_indices.dtype == pl.UInt32
+            assert (group_indices.dtype, group_indices.flags.c_contiguous) == (np.uint32, True)
             assert len(group_indices) == row_count
-            assert group_indices.to_numpy().max() < len(states)  # a null gives NaN
-            inputs = inputs | {"state_keys": group_indices}
+            assert group_indices.max() < len(states)
         self._row_count += row_count
 
-        def add_rows(worker: ThreadState, inputs: Inputs) -> None:
-            worker.arguments.state_base = states.ctypes.data
-            worker.arguments.state_stride = 0 if group_indices is None else 8 * self.plan.state_size
-            worker.run(self._select_kernel(worker), inputs)
+        def add_rows(thread: ThreadState, inputs: Inputs) -> None:
+            arguments, keys = thread.arguments, thread.workspace.state_keys
+            arguments.state_base, arguments.state_stride = states.ctypes.data, 0
+            if group_indices is not None:
+                arguments.state_stride = states[0].nbytes
+                keys.data, keys.size = group_indices.ctypes.data, row_count
+            thread.run(self._select_kernel(thread), inputs)
 
-        self._use_worker(inputs, add_rows)
+        self._use_thread_state(inputs, add_rows)
 
     def find_truth_indices(self, truth: pl.Series) -> np.ndarray[Any, Any]:
         """Return each label's index as an int32. It is negative where there is no answer."""
@@ -161,40 +170,40 @@ class Executor:
     def _convert_side_input(
         self, kernel_address: int, inputs: Inputs, output: np.ndarray[Any, Any]
     ) -> np.ndarray[Any, Any]:
-        def fill_output(worker: ThreadState, inputs: Inputs) -> None:
-            worker.arguments.output = output.ctypes.data
-            worker.run(Callback(kernel_address), inputs)
+        def fill_output(thread: ThreadState, inputs: Inputs) -> None:
+            thread.arguments.output = output.ctypes.data
+            thread.run(Callback(kernel_address), inputs)
 
         if len(output):
-            self._use_worker(inputs, fill_output)
+            self._use_thread_state(inputs, fill_output)
         return output
 
-    def _compute_result(self, worker: ThreadState, inputs: Inputs) -> pl.Series:
-        arguments, kernel = worker.arguments, self._select_kernel(worker)
+    def _compute_result(self, thread: ThreadState, inputs: Inputs) -> pl.Series:
+        arguments, kernel = thread.arguments, self._select_kernel(thread)
         capacity = arguments.stop * (self.plan.read.label_count or _ASSUMED_LENGTH)
         while True:
             buffers = self.output.allocate(arguments, capacity)
-            worker.run(kernel, inputs)
+            thread.run(kernel, inputs)
             if arguments.output_count <= capacity:
                 return self.output.wrap(arguments, buffers)
             capacity = arguments.output_count
 
-    def _use_worker[T](self, inputs: Inputs, action: Callable[[ThreadState, Inputs], T]) -> T:
+    def _use_thread_state[T](self, inputs: Inputs, action: Callable[[ThreadState, Inputs], T]) -> T:
         try:
-            worker = self._idle_workers.pop()
+            thread = self._idle_thread_states.pop()
         except IndexError:
-            worker = ThreadState(self._program)
+            thread = ThreadState(self._program)
         try:
-            worker.open(inputs)
-            return action(worker, inputs)
+            thread.open(inputs)
+            return action(thread, inputs)
         finally:
-            worker.close()
-            self._idle_workers.append(worker)
+            thread.close()
+            self._idle_thread_states.append(thread)
 
-    def _select_kernel(self, worker: ThreadState) -> _Kernel:
+    def _select_kernel(self, thread: ThreadState) -> _Kernel:
         length: int | None = None
         if self._row_count >= program.SPECIALIZATION_ROW_COUNT:
-            length = worker.sample_length() if self._has_unknown_length else 0
+            length = thread.sample_length() if self._has_unknown_length else 0
         if (kernel := self._kernels.get(length)) is None:
             kernel = self._kernels[length] = Callback(
                 self._program.link_general_kernel()

@@ -7,10 +7,10 @@ import polars as pl
 
 from ordmap_polars._core.arguments import Ties
 from ordmap_polars._core.calls import create_call
-from ordmap_polars._core.functions import FUNCTIONS
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import Options, parse_options
-from ordmap_polars._labels.scale import Label, Labels
+from ordmap_polars._core.registry import FUNCTIONS
+from ordmap_polars._labels.scale import Label, Labels, Missing
 from ordmap_polars._polars.expressions import build_expression, parse_column
 
 
@@ -69,7 +69,7 @@ class Ordmap:
         kind: Kind = "probabilities",
         ties: Ties = "upper",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the Ord-MAP label: the median of the row.
@@ -111,7 +111,7 @@ class Ordmap:
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the MAP label: the most probable one.
@@ -141,14 +141,14 @@ class Ordmap:
 
     def quantile(
         self,
-        q: float,
+        q: float | str | pl.Expr | None,
         labels: Labels | pl.Enum | None = None,
         *,
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         ties: Ties = "upper",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the q-quantile of the row.
@@ -159,6 +159,7 @@ class Ordmap:
         ----------
         q
             From 0 to 1. The two ends give the first and the last label of positive probability.
+            It may be a column, in which a null gives null.
         ties
             Which of several equally good labels to take: "upper" or "lower".
         labels, classes, kind, strict, missing, unmatched_tolerance
@@ -180,7 +181,7 @@ class Ordmap:
         1
         """
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-        return self._build("quantile", options, q, ties=ties)
+        return self._build("quantile", options, q=q, ties=ties)
 
     def decide_by_loss(
         self,
@@ -191,7 +192,7 @@ class Ordmap:
         kind: Kind = "probabilities",
         ties: Ties = "upper",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the label of least expected loss.
@@ -224,7 +225,7 @@ class Ordmap:
         'bad'
         """
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-        return self._build("decide_by_loss", options, loss, ties=ties)
+        return self._build("decide_by_loss", options, loss=loss, ties=ties)
 
     def risk(
         self,
@@ -233,7 +234,7 @@ class Ordmap:
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the Ord-MAP label's expected distance to the truth, in steps.
@@ -263,13 +264,13 @@ class Ordmap:
 
     def mean(
         self,
-        scores: Iterable[Any],
+        scores: Iterable[Any] | None = None,
         labels: Labels | pl.Enum | None = None,
         *,
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the expected score.
@@ -277,7 +278,9 @@ class Ordmap:
         Parameters
         ----------
         scores
-            One finite number per label, as a list or array in scale order.
+            One finite number per label, as a list or array in scale order. The default is the
+            labels' values if they are numbers, else their codes if those are consecutive, and
+            otherwise 1 to K.
         labels, classes, kind, strict, missing, unmatched_tolerance
             See `Ordmap`.
 
@@ -293,11 +296,11 @@ class Ordmap:
         Examples
         --------
         >>> df = pl.DataFrame({"p": [[0.35, 0.05, 0.05, 0.30, 0.25]]})
-        >>> df.select(pl.col("p").ordmap.mean([1, 2, 3, 4, 5]).round(2)).item()
+        >>> df.select(pl.col("p").ordmap.mean(labels=[1, 2, 3, 4, 5]).round(2)).item()
         3.05
         """
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-        return self._build("mean", options, scores)
+        return self._build("mean", options, scores=scores)
 
     def at_least(
         self,
@@ -307,7 +310,7 @@ class Ordmap:
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the probability of a label or a higher one: the top-box share.
@@ -335,17 +338,17 @@ class Ordmap:
         0.55
         """
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-        return self._build("at_least", options, label)
+        return self._build("at_least", options, label=label)
 
     def interval(
         self,
-        coverage: float,
+        coverage: float | str | pl.Expr | None,
         labels: Labels | pl.Enum | None = None,
         *,
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the narrowest interval that leaves at most (1 - coverage) / 2 in each tail.
@@ -355,7 +358,7 @@ class Ordmap:
         Parameters
         ----------
         coverage
-            Above 0 and at most 1.
+            Above 0 and at most 1. It may be a column, in which a null gives null.
         labels, classes, kind, strict, missing, unmatched_tolerance
             See `Ordmap`.
 
@@ -376,18 +379,18 @@ class Ordmap:
         {'lower': 1, 'upper': 4}
         """
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-        return self._build("interval", options, coverage)
+        return self._build("interval", options, coverage=coverage)
 
     def conformal_interval(
         self,
-        threshold: float,
+        threshold: float | Iterable[float] | str | pl.Expr | None,
         labels: Labels | pl.Enum | None = None,
         *,
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         ties: Ties = "upper",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return an interval with guaranteed coverage.
@@ -397,7 +400,9 @@ class Ordmap:
         Parameters
         ----------
         threshold
-            The result of `conformal_threshold`, from rows that the model was not fitted to.
+            The result of `conformal_threshold`, from rows that the model was not fitted to: one
+            number, or a list with one for each label. It may be a column of either, in which a
+            null gives null.
         ties
             Which of several equally good labels to take: "upper" or "lower".
         labels, classes, kind, strict, missing, unmatched_tolerance
@@ -410,7 +415,7 @@ class Ordmap:
 
         Notes
         -----
-            the labels k with rps(truth=k) <= threshold + 1e-6 * K
+            the labels k with rps(truth=k) <= threshold[k] + 1e-6 * K
 
         Examples
         --------
@@ -419,7 +424,7 @@ class Ordmap:
         {'lower': 3, 'upper': 4}
         """
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-        return self._build("conformal_interval", options, threshold, ties=ties)
+        return self._build("conformal_interval", options, threshold=threshold, ties=ties)
 
     def abs_error(
         self,
@@ -430,7 +435,7 @@ class Ordmap:
         kind: Kind = "probabilities",
         ties: Ties = "upper",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the steps between the Ord-MAP label and the true label.
@@ -471,7 +476,7 @@ class Ordmap:
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the ranked probability score, not divided by K - 1.
@@ -502,6 +507,84 @@ class Ordmap:
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
         return self._build("rps", options, truth=truth)
 
+    def log_loss(
+        self,
+        truth: str | pl.Expr,
+        labels: Labels | pl.Enum | None = None,
+        *,
+        classes: Labels | pl.Enum | None = None,
+        kind: Kind = "probabilities",
+        strict: bool = True,
+        missing: Missing | None = None,
+        unmatched_tolerance: float | None = None,
+    ) -> pl.Expr:
+        """Return the negative logarithm of the true label's probability.
+
+        Parameters
+        ----------
+        truth
+            The column of true labels. A null, blank or `missing` truth gives null. A list needs
+            `labels`, unless this is an Enum.
+        labels, classes, kind, strict, missing, unmatched_tolerance
+            See `Ordmap`.
+
+        Returns
+        -------
+        pl.Expr
+            A float64.
+
+        Notes
+        -----
+            -ln(max(p[truth], 1e-15))
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"p": [[0.35, 0.05, 0.05, 0.30, 0.25]], "y": [4]})
+        >>> df.select(pl.col("p").ordmap.log_loss("y", [1, 2, 3, 4, 5]).round(4)).item()
+        1.204
+        """
+        options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+        return self._build("log_loss", options, truth=truth)
+
+    def brier(
+        self,
+        truth: str | pl.Expr,
+        labels: Labels | pl.Enum | None = None,
+        *,
+        classes: Labels | pl.Enum | None = None,
+        kind: Kind = "probabilities",
+        strict: bool = True,
+        missing: Missing | None = None,
+        unmatched_tolerance: float | None = None,
+    ) -> pl.Expr:
+        """Return the Brier score: the squared error of the probabilities, summed over labels.
+
+        Parameters
+        ----------
+        truth
+            The column of true labels. A null, blank or `missing` truth gives null. A list needs
+            `labels`, unless this is an Enum.
+        labels, classes, kind, strict, missing, unmatched_tolerance
+            See `Ordmap`.
+
+        Returns
+        -------
+        pl.Expr
+            A float64.
+
+        Notes
+        -----
+            sum over k of (p[k] - [truth = k])^2
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"p": [[0.35, 0.05, 0.05, 0.30, 0.25]], "y": [4]})
+        >>> df.select(pl.col("p").ordmap.brier("y", [1, 2, 3, 4, 5]).round(4)).item()
+        0.68
+        """
+        options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+        return self._build("brier", options, truth=truth)
+
     def probs(
         self,
         labels: Labels | pl.Enum | None = None,
@@ -509,7 +592,7 @@ class Ordmap:
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Return the validated probabilities in scale order.
@@ -539,25 +622,26 @@ class Ordmap:
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
         return self._build("probs", options)
 
-    def recalibrate(
+    def reweight(
         self,
-        calibrator: Mapping[str, Any] | str,
+        factors: Iterable[Any],
         labels: Labels | pl.Enum | None = None,
         *,
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
-        """Return the recalibrated probabilities in scale order.
+        """Return the probabilities under other base rates, in scale order.
 
-        `labels` defaults to the calibrator's, and must agree with them.
+        A struct needs `labels`, as the list drops its names.
 
         Parameters
         ----------
-        calibrator
-            The result of `fit_calibrator`, or its JSON text.
+        factors
+            One positive number per label, in scale order. For a class-balanced model, pass the
+            true shares. After a known shift, pass the new shares divided by the old ones.
         labels, classes, kind, strict, missing, unmatched_tolerance
             See `Ordmap`.
 
@@ -568,7 +652,48 @@ class Ordmap:
 
         Notes
         -----
-            softmax(alpha * L - beta * D + gamma * T * u + b), as `fit_calibrator` defines it
+            p[k] * factors[k] / sum over j of p[j] * factors[j]
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"p": [[0.5, 0.5]]})
+        >>> df.select(pl.col("p").ordmap.reweight([3, 1]))["p"].to_list()
+        [[0.75, 0.25]]
+        """
+        options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+        return self._build("reweight", options, factors=factors)
+
+    def recalibrate(
+        self,
+        calibrator: Mapping[str, Any] | str | None,
+        labels: Labels | pl.Enum | None = None,
+        *,
+        classes: Labels | pl.Enum | None = None,
+        kind: Kind | None = None,
+        strict: bool = True,
+        missing: Missing | None = None,
+        unmatched_tolerance: float | None = None,
+    ) -> pl.Expr:
+        """Return the recalibrated probabilities in scale order.
+
+        `labels` defaults to the calibrator's, and must agree with them. `classes` and `kind`
+        default to those that it was fitted with, unless the call is chained on another.
+
+        Parameters
+        ----------
+        calibrator
+            The result of `fit_calibrator`, or its JSON text. None gives null.
+        labels, classes, kind, strict, missing, unmatched_tolerance
+            See `Ordmap`.
+
+        Returns
+        -------
+        pl.Expr
+            A list of float64. A function chained onto it inherits its scale.
+
+        Notes
+        -----
+            the softmax that `fit_calibrator` defines
 
         Examples
         --------
@@ -578,7 +703,7 @@ class Ordmap:
         'yes'
         """
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-        return self._build("recalibrate", options, calibrator)
+        return self._build("recalibrate", options, calibrator=calibrator)
 
     def pool(
         self,
@@ -588,7 +713,7 @@ class Ordmap:
         classes: Labels | pl.Enum | None = None,
         kind: Kind = "probabilities",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Aggregate to the weighted mean of the rows' probabilities.
@@ -631,7 +756,7 @@ class Ordmap:
         kind: Kind = "probabilities",
         ties: Ties = "upper",
         strict: bool = True,
-        missing: Labels | None = None,
+        missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
         """Aggregate to the weighted median label.
@@ -667,20 +792,65 @@ class Ordmap:
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
         return self._build("median", options, ties=ties, weights=weights)
 
-    def _build(
+    def metrics(
         self,
-        name: str,
-        options: Options,
-        argument: object = None,
+        truth: str | pl.Expr,
+        labels: Labels | pl.Enum | None = None,
         *,
+        weights: str | pl.Expr | None = None,
+        classes: Labels | pl.Enum | None = None,
+        kind: Kind = "probabilities",
         ties: Ties = "upper",
-        truth: object = None,
-        weights: object = None,
+        strict: bool = True,
+        missing: Missing | None = None,
+        unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
-        function, side_inputs = FUNCTIONS[name], {}
-        if function.has_truth:
-            side_inputs["truth"] = parse_column(truth, "truth")
-        if weights is not None:
-            side_inputs["weights"] = parse_column(weights, "weights")
-        call = create_call(function, options, argument, ties)
-        return build_expression(self._column, call, **side_inputs)
+        """Aggregate to a model's metrics against the truth, for at most 1,000 labels.
+
+        Rows with a null probability, truth or weight are left out, and `n` counts the rest.
+
+        Parameters
+        ----------
+        truth
+            The column of true labels. A list needs `labels`, unless this is an Enum.
+        weights
+            A column of finite, non-negative weights.
+        ties
+            Which of several equally good labels to take: "upper" or "lower".
+        labels, classes, kind, strict, missing, unmatched_tolerance
+            See `Ordmap`.
+
+        Returns
+        -------
+        pl.Expr
+            A struct `{n, mae, amae, mmae, accuracy, within_one, qwk, rps, log_loss, brier,
+            calibration_error}`. A metric that is undefined, as without rows, is null.
+
+        Notes
+        -----
+        The metrics from `mae` to `qwk` are the Ord-MAP label's, as `compare` defines them. `rps`,
+        `log_loss` and `brier` are weighted means of those functions. With the 10 bins of
+        `calibration`, and W the total weight:
+
+            calibration_error = mean over the K - 1 thresholds k of
+                sum over bins of |sum of w * (F(k) - [truth <= k])| / W
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"p": [[0.4, 0.25, 0.35]] * 4, "y": [1, 2, 2, 3]})
+        >>> table = df.select(pl.col("p").ordmap.metrics("y", [1, 2, 3]).struct.unnest())
+        >>> table.select("n", "mae", "accuracy").row(0)
+        (4, 0.5, 0.5)
+        """
+        options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+        return self._build("metrics", options, truth=truth, weights=weights, ties=ties)
+
+    def _build(self, name: str, options: Options, **arguments: object) -> pl.Expr:
+        column_names = ["truth"] if "truth" in arguments else []
+        if arguments.get("weights") is not None:
+            column_names.append("weights")
+        parameter = FUNCTIONS[name].row_parameter
+        if parameter and isinstance(arguments[parameter.name], str | pl.Expr):
+            column_names.append(parameter.name)
+        columns = {key: parse_column(arguments.pop(key), key) for key in column_names}
+        return build_expression(self._column, create_call(name, options, arguments), **columns)

@@ -1,61 +1,91 @@
-"""Allocates a kernel's output, and wraps it in a Series without a copy."""
+"""Turns a result's fields into a dtype, and a kernel's output into a Series."""
 
 from functools import cached_property
 from typing import Any
 
 import polars as pl
+lazy import numpy as np
 lazy import pyarrow as pa
 
 from ordmap_polars._compiler.language import Span
-from ordmap_polars._core import functions
-from ordmap_polars._core.calls import CallPlan
+from ordmap_polars._core import results
+from ordmap_polars._core.plans import Accumulation, CallPlan
 from ordmap_polars._core.program import OutputFormat
+from ordmap_polars._core.results import Field
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.records import KernelArguments
+from ordmap_polars._kernels.value_types import ValueType
+from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series
 
 
+def get_result_dtype(field: Field, scale: Scale | None) -> pl.DataType:
+    match field.value_type:
+        case ValueType.STRUCT:
+            return pl.Struct({part.name: get_result_dtype(part, scale) for part in field.children})
+        case ValueType.LABEL if scale:
+            return create_label_series(scale).dtype
+        case ValueType.LABEL | ValueType.STEPS:
+            return pl.Int32()
+        case ValueType.COUNT:
+            return pl.Int64()
+        case ValueType.LIST:
+            return pl.List(pl.Float64)
+    return pl.Float64()
+
+
+def convert_floats(field: Field, floats: np.ndarray[Any, Any], scale: Scale) -> pl.Series:
+    """Return a field of an aggregate's results, which have a row of `floats` each."""
+    if field.children:
+        columns = {part.name: convert_floats(part, floats, scale) for part in field.children}
+        return pl.DataFrame(columns).to_struct()
+    start = field.offset.resolve(len(scale))
+    if field.value_type is ValueType.LIST:
+        values = pa.array(floats[:, start : start + len(scale)].ravel())
+        offsets = np.arange(len(floats) + 1) * len(scale)
+        is_null = pa.array(np.isnan(floats[:, start]))
+        return pl.Series(pa.LargeListArray.from_arrays(offsets, values, mask=is_null))
+    numbers = pl.Series(floats[:, start], nan_to_null=True)
+    if field.value_type is ValueType.LABEL:
+        return create_label_series(scale).gather(numbers.cast(pl.get_index_type()))
+    return numbers if field.value_type is ValueType.NUMBER else numbers.cast(pl.Int64)
+
+
 class Output:
-    """The result column of one plan."""
+    """The column that one plan's kernel writes, without a copy."""
 
     def __init__(self, plan: CallPlan) -> None:
-        self._result, self._label_count = plan.result, plan.read.label_count
-        has_labels = plan.result in (functions.LABEL, functions.INTERVAL)
-        labels = create_label_series(plan.read.scale) if has_labels and plan.read.scale else None
-        self._scalar_dtype = pl.Int32() if labels is None else labels.dtype
+        field, scale = plan.output, plan.read.scale
+        self._has_terms = isinstance(field, Accumulation)
+        if isinstance(field, Accumulation):
+            terms = (Field(ValueType.NUMBER, str(index)) for index in range(field.state_size))
+            field = Field(ValueType.STRUCT, children=tuple(terms))
+        self._field, self._scale = field, scale
+        labels = create_label_series(scale) if scale and field.has_labels else None
         # The kernel writes a number itself. Only a gather builds an Enum quickly.
-        self._enum_labels = labels if self._scalar_dtype == pl.Enum else None
-        self._number_labels = labels if self._enum_labels is None else None
+        is_enum = labels is not None and labels.dtype == pl.Enum
+        self._enum_labels = labels if is_enum else None
+        self._number_labels = None if is_enum else labels
 
     @property
     def format(self) -> OutputFormat:
         labels = self._number_labels
         return OutputFormat(codes.OFFSETS, b"" if labels is None else labels.to_numpy().tobytes())
 
-    @property
+    @cached_property
     def dtype(self) -> pl.DataType:
-        match self._result:
-            case functions.INTERVAL:
-                return pl.Struct({"lower": self._scalar_dtype, "upper": self._scalar_dtype})
-            case functions.NUMBER:
-                return pl.Float64()
-            case functions.LIST:
-                return pl.List(pl.Float64)
-            case functions.TERMS:
-                return pl.Struct({str(index): pl.Float64 for index in range(self._label_count)})
-        return self._scalar_dtype
+        return get_result_dtype(self._field, self._scale)
 
     def allocate(self, arguments: KernelArguments, list_capacity: int) -> tuple[Any, int, int]:
         """Return a new buffer, and the offsets of its second output and of its bitmap."""
-        row_count, result = arguments.stop, self._result
-        size, second_size = row_count * self._row_width, 0
-        if result is functions.INTERVAL:
-            second_size = size
-        elif result is functions.LIST:
-            size, second_size = 8 * list_capacity, 8 * (row_count + 1)
-        second_offset = (size + 63) & -64
-        validity_offset = second_offset + ((second_size + 63) & -64)
-        validity_size = (row_count + 7) >> 3
+        row_count = arguments.stop
+        if self._field is results.LIST:
+            second_offset = 8 * list_capacity
+            size = second_offset + 8 * (row_count + 1)
+        else:  # each field's values follow those of the one before
+            second_offset = row_count * self._arrow_type.byte_width
+            size = second_offset * (len(self._field.children) or 1)
+        validity_offset, validity_size = (size + 63) & -64, (row_count + 7) >> 3
         # Arrow's pool reuses its pages, where NumPy's large arrays fault in new ones.
         buffer = pa.allocate_buffer(validity_offset + validity_size)
         arguments.output = address = buffer.address
@@ -65,7 +95,7 @@ class Output:
         return buffer, second_offset, validity_offset
 
     def wrap(self, arguments: KernelArguments, allocation: tuple[Any, int, int]) -> pl.Series:
-        row_count, null_count, result = arguments.stop, arguments.null_count, self._result
+        row_count, null_count, fields = arguments.stop, arguments.null_count, self._field.children
         buffer, second_offset, validity_offset = allocation
         validity = buffer.slice(validity_offset) if null_count else None
 
@@ -74,35 +104,32 @@ class Output:
                 arrow_type, row_count, [validity, data], null_count, 0, children
             )
 
-        def wrap_scalars(data: Any) -> pl.Series:
-            series = pl.Series("", create_array(self._arrow_type, data))
-            return series if self._enum_labels is None else self._enum_labels[series]
-
-        if result is functions.LIST:
+        if self._field is results.LIST:
             values = pa.Array.from_buffers(pa.float64(), arguments.output_count, [None, buffer])
             offsets = buffer.slice(second_offset)
             return pl.Series("", create_array(pa.large_list(values.type), offsets, [values]))
-        if result is functions.INTERVAL:
-            lower, upper = wrap_scalars(buffer), wrap_scalars(buffer.slice(second_offset))
-            structs = pl.DataFrame({"lower": lower, "upper": upper}).to_struct()
-            if not null_count:
-                return structs
-            return structs.zip_with(lower.is_not_null(), pl.Series([None], dtype=structs.dtype))
-        if result is functions.TERMS:
-            indices = range(self._label_count)
-            fields = [create_array(pa.float64(), buffer.slice(8 * row_count * k)) for k in indices]
-            return pl.Series("", pa.StructArray.from_arrays(fields, list(map(str, indices))))
-        return wrap_scalars(buffer)
+        if not fields:
+            return self._convert_scalars(create_array(self._arrow_type, buffer))
+        arrays = {
+            field.name: create_array(self._arrow_type, buffer.slice(index * second_offset))
+            for index, field in enumerate(fields)
+        }
+        if self._has_terms:
+            return pl.Series("", pa.StructArray.from_arrays(arrays.values(), arrays))
+        columns = pl.DataFrame({name: self._convert_scalars(x) for name, x in arrays.items()})
+        structs = columns.to_struct()
+        if not null_count:
+            return structs
+        is_valid = columns.to_series().is_not_null()
+        return structs.zip_with(is_valid, pl.Series([None], dtype=structs.dtype))
+
+    def _convert_scalars(self, array: Any) -> pl.Series:
+        series = pl.Series("", array)
+        return series if self._enum_labels is None else self._enum_labels[series]
 
     @cached_property
     def _arrow_type(self) -> Any:
         if self._enum_labels is not None:
             return pa.uint32()
-        if self._result in (functions.NUMBER, functions.TERMS) or self._scalar_dtype == pl.Float64:
-            return pa.float64()
-        return pa.int32() if self._number_labels is None else pa.int64()
-
-    @cached_property
-    def _row_width(self) -> int:
-        field_count = self._label_count if self._result is functions.TERMS else 1
-        return int(self._arrow_type.byte_width) * field_count
+        dtype = get_result_dtype(self._field.list_leaves()[0], self._scale)
+        return pl.Series(dtype=dtype).to_arrow().type

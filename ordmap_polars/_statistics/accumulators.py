@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ordmap_polars._core import functions
+from ordmap_polars._compiler.language import RecordValue
 from ordmap_polars._core.arguments import parse_ties
-from ordmap_polars._core.calls import CallPlan
+from ordmap_polars._core.functions import NO_PARAMETERS
+from ordmap_polars._core.parameters import get_tie_offset
+from ordmap_polars._core.plans import Accumulation, CallPlan
 from ordmap_polars._core.read_plan import ReadPlan
 from ordmap_polars._polars.executor import Executor, Inputs
 from ordmap_polars._statistics.aggregation import Accumulator, RowBatch
@@ -21,7 +23,7 @@ from ordmap_polars._statistics.table_input import Item, TableInput
 
 
 def compute_median_threshold(ties: object) -> float:
-    return functions.compute_threshold(0.5, parse_ties(ties))
+    return 0.5 + get_tie_offset(parse_ties(ties))
 
 
 def create_row_accumulator(
@@ -29,21 +31,25 @@ def create_row_accumulator(
     item: Item,
     kernel: Callable[..., None],
     state_size: int,
-    parameters: tuple[float, ...] = (),
+    parameters: RecordValue = NO_PARAMETERS,
     *,
+    entry_count: int | None = None,
     requires_truth: bool = True,
     adds_counts: bool = False,
 ) -> Accumulator:
-    """Run an aggregate kernel on each valid row of `item`."""
+    """Run an aggregate kernel on each valid row of `item`.
+
+    A kernel that takes a `State` needs its `entry_count`. Any other takes a span of all floats.
+    """
+    count = state_size if entry_count is None else entry_count
     executor = _create_executor(
         item.read,
         kernel,
+        Accumulation(state_size, count, adds_counts=adds_counts),
         parameters=parameters,
         truth_type=table_input.truth_type,
         weights_type=table_input.weights_type,
         requires_truth=requires_truth,
-        state_size=state_size,
-        adds_counts=adds_counts,
     )
 
     def add_batch(batch: RowBatch, states: Array) -> None:
@@ -51,7 +57,7 @@ def create_row_accumulator(
         inputs: Inputs = {"p": rows[item.column_name]}
         inputs |= {name: rows[name] for name in ("truth", "weights") if name in table_input.schema}
         with item.prefix_errors():
-            executor.accumulate(inputs, states, None if indices is None else pl.Series(indices))
+            executor.accumulate(inputs, states, indices)
 
     return Accumulator(state_size, add_batch)
 
@@ -100,5 +106,10 @@ def _accumulate_rows(
 
 
 @lru_cache(maxsize=64)  # on a small frame, planning costs more than the rows do
-def _create_executor(read: ReadPlan, kernel: Callable[..., None], **fields: Any) -> Executor:
-    return Executor(CallPlan(read, kernel, functions.SUMS, **fields))
+def _create_executor(
+    read: ReadPlan,
+    kernel: Callable[..., None],
+    accumulation: Accumulation = Accumulation(0, 0),  # noqa: B008
+    **fields: Any,
+) -> Executor:
+    return Executor(CallPlan(read, kernel, accumulation, **fields))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ordmap_polars._compiler.language import describe_record
+from ordmap_polars._kernels.functions.expectations import ScoreParameters
 from ordmap_polars._statistics.accumulators import create_row_accumulator
 from ordmap_polars._statistics.aggregation import Accumulator, Cells, aggregate_cells
 from ordmap_polars._statistics.arrays import Array, divide
@@ -59,7 +61,7 @@ def estimate_with_predictions(
             item,
             accumulate_predictions,
             2 * TOTALS_SIZE + feature_count * FEATURE_SIZE,
-            _list_parameters(item, coefficients),
+            describe_record(ScoreParameters, scores=_list_parameters(item, coefficients)),
             requires_truth=False,
         )
         for item in table_input.items

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import polars as pl
 
-from ordmap_polars._core.calls import CallPlan
 from ordmap_polars._core.column_types import ColumnType
-from ordmap_polars._core.functions import FUNCTIONS
+from ordmap_polars._core.plans import CallPlan
 from ordmap_polars._core.read_plan import ReadPlan
+from ordmap_polars._core.registry import FUNCTIONS
 from ordmap_polars._polars.executor import Executor
 from ordmap_polars._statistics.arrays import Array
 from ordmap_polars._statistics.table_input import Item

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import polars as pl
 
-from ordmap_polars._core.calls import validate_weights_type
 from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.options import Options
+from ordmap_polars._core.plans import validate_weights_type
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series, describe_dtype
 from ordmap_polars._polars.expressions import parse_column

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
+from ordmap_polars._compiler.language import describe_record
 from ordmap_polars._core.arguments import parse_integer
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
@@ -15,7 +16,7 @@ from ordmap_polars._statistics.accumulators import (
 )
 from ordmap_polars._statistics.aggregation import aggregate_cells
 from ordmap_polars._statistics.arrays import divide
-from ordmap_polars._statistics.kernels.probabilities import BIN_SIZE, accumulate_bins
+from ordmap_polars._statistics.kernels.probabilities import BIN_SIZE, BinParameters, accumulate_bins
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import (
     IntoColumn,
@@ -92,7 +93,11 @@ def calibration(
     # A lone label has no bins, but a state cannot be empty.
     shape = (max(label_count - 1, 1), bins, BIN_SIZE)
     accumulator = create_row_accumulator(
-        table_input, table_input.items[0], accumulate_bins, math.prod(shape), (bins,)
+        table_input,
+        table_input.items[0],
+        accumulate_bins,
+        math.prod(shape),
+        describe_record(BinParameters, bin_count=bins),
     )
     cells = aggregate_cells(table_input, [accumulator])
     sums = cells.states[0].reshape(cells.group_count, *shape)

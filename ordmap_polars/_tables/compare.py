@@ -5,12 +5,12 @@ import math
 import numpy as np
 import polars as pl
 
-from ordmap_polars._core.arguments import Ties
+from ordmap_polars._core.arguments import Ties, parse_ties
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
+from ordmap_polars._core.parameters import prepare_ties
 from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (
-    compute_median_threshold,
     create_row_accumulator,
     create_sample_accumulator,
 )
@@ -98,7 +98,7 @@ def compare(
     ('mae', 1.0, 0.67)
     """
     options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-    parameters = (compute_median_threshold(ties),)
+    parameters = prepare_ties(None, parse_ties(ties))
     table_input = open_model_input(
         data, column, options, truth, by=by, weights=weights, strata=strata, clusters=clusters
     )

@@ -3,13 +3,14 @@
 import numpy as np
 import polars as pl
 
-from ordmap_polars._core.arguments import Ties
+from ordmap_polars._compiler.language import RecordValue
+from ordmap_polars._core.arguments import Ties, parse_ties
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
+from ordmap_polars._core.parameters import prepare_ties
 from ordmap_polars._labels.scale import Labels
 from ordmap_polars._polars.expressions import parse_column
 from ordmap_polars._statistics.accumulators import (
-    compute_median_threshold,
     create_row_accumulator,
     create_sample_accumulator,
     evaluate_rows,
@@ -102,7 +103,7 @@ def compare_models(
     [('old', 0.75, 0.0, 0.0), ('new', 0.25, -0.5, 0.5)]
     """
     options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-    threshold = compute_median_threshold(ties)
+    parameters = prepare_ties(None, parse_ties(ties))
     table_input = open_table_input(
         data,
         columns,
@@ -114,7 +115,7 @@ def compare_models(
         clusters=clusters,
     )
     accumulators = [
-        _create_pairing_accumulator(table_input, threshold),
+        _create_pairing_accumulator(table_input, parameters),
         create_sample_accumulator(table_input),
     ]
     cells = aggregate_cells(table_input, accumulators)
@@ -135,9 +136,9 @@ def compare_models(
     return create_table(table_input, cells.group_keys, axes, values)
 
 
-def _create_pairing_accumulator(table_input: TableInput, threshold: float) -> Accumulator:
+def _create_pairing_accumulator(table_input: TableInput, parameters: RecordValue) -> Accumulator:
     scorers = [
-        create_row_accumulator(table_input, item, write_scores, SCORES_SIZE, (threshold,))
+        create_row_accumulator(table_input, item, write_scores, SCORES_SIZE, parameters)
         for item in table_input.items
     ]
     state_size = TOTALS_SIZE + len(scorers) * METRIC_COUNT * 2 * MOMENTS_SIZE

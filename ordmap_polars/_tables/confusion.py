@@ -4,11 +4,12 @@ import math
 
 import polars as pl
 
-from ordmap_polars._core.arguments import Ties
+from ordmap_polars._core.arguments import Ties, parse_ties
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
+from ordmap_polars._core.parameters import prepare_ties
 from ordmap_polars._labels.scale import Labels
-from ordmap_polars._statistics.accumulators import compute_median_threshold, create_row_accumulator
+from ordmap_polars._statistics.accumulators import create_row_accumulator
 from ordmap_polars._statistics.aggregation import aggregate_cells
 from ordmap_polars._statistics.kernels.decisions import accumulate_confusion
 from ordmap_polars._statistics.sources import Data
@@ -64,7 +65,7 @@ def confusion(
     [('map', 3, 1, 1.0), ('ordmap', 3, 2, 1.0)]
     """
     options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-    parameters = (compute_median_threshold(ties),)
+    parameters = prepare_ties(None, parse_ties(ties))
     table_input = open_model_input(data, column, options, truth, by=by, weights=weights)
     label_series = table_input.label_series
     if len(label_series) > _MAX_LABEL_COUNT:

@@ -14,7 +14,7 @@ from ordmap_polars._core.calibrator import (
 )
 from ordmap_polars._core.kinds import Kind
 from ordmap_polars._core.options import parse_options
-from ordmap_polars._kernels.functions import CALIBRATOR_FLOOR
+from ordmap_polars._kernels.calibrator import CALIBRATOR_FLOOR
 from ordmap_polars._labels.inference import require_direction
 from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (

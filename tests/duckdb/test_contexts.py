@@ -95,7 +95,8 @@ def test_an_option_larger_than_the_key_buffer(connection):
     [
         ("ordmap_quantile(p, id)", "`q` must be a number from 0 to 1; got 2"),
         ("ordmap_decide(p, CASE WHEN id = 1 THEN [1, 2, 3] END)", "not NULL"),
-        ("ordmap_quantile(p, DATE '2020-01-01' + id)", "takes a DATE"),
+        ("ordmap_quantile(p, DATE '2020-01-01' + id)", "column of numbers; got DATE"),
+        ("ordmap_decide(p, kind := DATE '2020-01-01' + id)", "takes a DATE"),
     ],
 )
 def test_a_wrong_value_in_an_option_column_is_an_error(connection, call, message):

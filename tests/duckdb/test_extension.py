@@ -11,7 +11,7 @@ from support.engines import PORTABLE_SQL_PATH, fetch_column
 from support.processes import run_python
 
 import ordmap_polars as om
-from ordmap_polars._core.functions import FUNCTIONS
+from ordmap_polars._core.registry import FUNCTIONS
 
 CALL = "SELECT ordmap_decide([0.4, 0.25, 0.35])"
 FUNCTION_TYPES = (

@@ -209,7 +209,7 @@ def test_truths_find_their_labels(engine, function, row, truths, options):
     [
         (0, [[1, 2, 3]], "truth .?0.? is outside the scale"),
         (0, [], "pass `labels`"),
-        (True, [LEVELS], "`truth` must be a column of labels"),
+        ([1], [LEVELS], "`truth` must be a column of labels"),
     ],
 )
 def test_invalid_truths_are_errors(engine, function, truth, args, message):
@@ -223,9 +223,9 @@ def test_invalid_truths_are_errors(engine, function, truth, args, message):
         ("quantile", [1.5], "`q` must be a number from 0 to 1"),
         ("quantile", [-0.1], "`q` must be"),
         ("quantile", [NAN], "`q` must be"),
-        ("quantile", [None], "`q` must be"),
-        ("quantile", ["0.5"], "`q` must be"),
-        ("interval", ["0.5"], "`coverage` must be"),
+        ("quantile", [[0.5]], "`q` must be"),
+        ("quantile", [True], "`q` must be"),
+        ("interval", [True], "`coverage` must be"),
         ("mean", [["1", "2"]], "finite"),
         ("mean", [{0: 10, 1: 20}], "`scores` must be a list"),
         ("decide_by_loss", [{0: [0, 1], 1: [1, 0]}], "`loss` must be a list"),

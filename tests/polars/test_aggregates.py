@@ -22,8 +22,7 @@ def row_counts(monkeypatch):
 
     def wrap_method(method):
         def count_rows(executor, inputs, *arguments):
-            if not executor.plan.is_finalizer:
-                counts.append(len(inputs["p"]))
+            counts.append(len(inputs["p"]))
             return method(executor, inputs, *arguments)
 
         return count_rows

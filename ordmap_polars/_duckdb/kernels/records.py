@@ -1,10 +1,12 @@
 """The data that DuckDB's callbacks share with Python."""
 
 from ordmap_polars._compiler.language import Record, Span, UInt8, record, reinterpret
+from ordmap_polars._kernels.aggregation import FinalizeTask
 from ordmap_polars._kernels.records import ColumnView, KernelArguments, KeyCache
 
-# What a kernel can ask of Python, through a site's `notify`.
-CREATE_WORKER, GROW_BUFFERS, SPECIALIZE, REPORT_ROW, REPORT_MIXED_SCALES = range(5)
+# What a kernel can ask of Python, through a call's `notify`.
+CREATE_THREAD_STATE, GROW_BUFFER, SPECIALIZE = range(3)
+REPORT_ROW, REPORT_MIXED_SCALES, REPORT_OVERFLOW = range(3, 6)
 
 
 @record
@@ -20,58 +22,73 @@ class VectorPath(Record):
 
 
 @record
+class ResultField(Record):
+    value_type: int
+    first_child: int  #: a struct's children are consecutive
+    child_count: int
+    offset: int  #: among the floats of an aggregate's result
+
+
+@record
+class ResultFormat(Record):
+    fields: Span[ResultField]  #: the root first
+    label_values: Span[UInt8]
+    label_width: int
+    #: The text of result labels that do not fit a string's 16 bytes.
+    long_labels: Span[UInt8]
+
+
+@record
+class Finalization(Record):
+    """How an aggregate's states become results. All rows of a group must share one."""
+
+    kernel: int
+    task: FinalizeTask  #: without its spans
+    result: ResultFormat
+    #: The address of an `AllocationList`, or 0 where the sums lie inside DuckDB's states.
+    allocations: int
+
+
+@record
 class BoundCall(Record):
     """The bind data of a call."""
 
     release_count: int  #: first, as the destructor increments the word at the record's address
     notify: int
-    idle_workers: Span[int]
+    idle_thread_states: Span[int]
     paths: Span[VectorPath]
     #: How many options vary by row. If any does, `paths` leads to those, and each distinct
-    #: combination of their values has its own site with the fields below.
+    #: combination of their values has its own call with the fields below.
     varying_count: int
     kernel: int
     rows_until_specialized: int
-    truth_argument: int  #: 0 if there is none
+    # The indices of these arguments, or 0 where the kernel reads none.
+    truth_argument: int
     weights_argument: int
-    has_two_outputs: int
-    #: The text of result labels that do not fit a string's 16 bytes.
-    long_labels: Span[UInt8]
-    finalizer: int  #: for an aggregate, the address of the site that reads its sums
-    options_hash: int  #: of the labels and `ties`, which all rows of a group must share
-    sum_count: int
+    option_argument: int
+    result: ResultFormat
+    finalization: int  #: for an aggregate, the address of a `Finalization`
 
 
 @record
 class ThreadState(Record):
-    """One thread's memory for a site."""
+    """One thread's memory for a call."""
 
-    batch: KernelArguments
+    kernel_arguments: KernelArguments
     error: int  #: the current callback's error slot
-    arguments: Span[int]
-    vectors: Span[int]  #: one for each of the site's paths
+    argument_vectors: Span[int]
+    vectors: Span[int]  #: one for each of the call's paths
     columns: Span[ColumnView]
-    #: The three buffers below have this many elements.
-    capacity: int
-    required_capacity: int
-    validity: Span[UInt8]
-    sum_addresses: Span[int]
-    key: Span[UInt8]
-    site_cache: KeyCache
+    #: The result's validity bitmap or, where options vary, the key of their values.
+    buffer: Span[UInt8]
+    required_size: int
+    call_cache: KeyCache
     key_row: int
 
 
-@record
-class State(Record):
-    """An aggregate's state. Both fields are 0 until a row arrives."""
-
-    finalizer: int
-    sums: int
-
-
 @reinterpret
-def view_site(address: int) -> BoundCall: ...
+def view_call(address: int) -> BoundCall: ...
 @reinterpret
-def view_worker(address: int) -> ThreadState: ...
+def view_thread_state(address: int) -> ThreadState: ...
 @reinterpret
-def view_state(address: int) -> State: ...
+def view_finalization(address: int) -> Finalization: ...

@@ -1,9 +1,10 @@
-"""Runs a site's kernel over a range of rows, and writes a row function's result vector."""
+"""Runs a call's kernel over a range of rows, and writes a row function's result vector."""
 
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import api, records
-from ordmap_polars._duckdb.kernels.records import BoundCall, ThreadState
+from ordmap_polars._duckdb.kernels.records import BoundCall, ResultFormat, ThreadState
+from ordmap_polars._duckdb.kernels.threads import notify_python, read_word, reserve_buffer
 from ordmap_polars._duckdb.kernels.vectors import (
     get_child,
     get_size,
@@ -11,63 +12,68 @@ from ordmap_polars._duckdb.kernels.vectors import (
     view_paths,
     view_vector,
 )
-from ordmap_polars._duckdb.kernels.workers import notify_python, read_word, reserve_capacity
 from ordmap_polars._kernels import codes
 
 
 @kernel
-def view_inputs(site: BoundCall, worker: ThreadState, arguments: Span[int]) -> bool:
-    for index in range(len(arguments)):
-        worker.arguments[index] = arguments[index]
-    batch, truth, weights = worker.batch, site.truth_argument, site.weights_argument
+def view_inputs(call: BoundCall, thread: ThreadState, vectors: Span[int]) -> bool:
+    for index in range(len(vectors)):
+        thread.argument_vectors[index] = vectors[index]
+    arguments, error = thread.kernel_arguments, thread.error
+    truth, weights, option = call.truth_argument, call.weights_argument, call.option_argument
     return (
-        view_paths(site, worker, arguments)
-        and (truth == 0 or view_vector(arguments[truth], batch.truth, worker.error))
-        and (weights == 0 or view_vector(arguments[weights], batch.weights, worker.error))
+        view_paths(call, thread, vectors)
+        and (truth == 0 or view_vector(vectors[truth], arguments.truth, error))
+        and (weights == 0 or view_vector(vectors[weights], arguments.weights, error))
+        and (option == 0 or view_vector(vectors[option], arguments.option[0], error))
+        and (
+            len(arguments.option) < 2
+            or view_vector(get_child(vectors[option], 0), arguments.option[1], error)
+        )
     )
 
 
 @outlined_kernel
-def run_kernel(site: BoundCall, worker: ThreadState, start: int, stop: int) -> bool:
+def run_kernel(call: BoundCall, thread: ThreadState, start: int, stop: int) -> bool:
     """Return False after an error."""
-    batch, address = worker.batch, memory.get_address(worker)
-    batch.start, batch.stop = start, stop
-    memory.call_address(site.kernel, memory.get_address(batch), 0)
-    if batch.status != codes.VALID:
-        notify_python(site, records.REPORT_ROW, address, worker.error)
+    arguments, address = thread.kernel_arguments, memory.get_address(thread)
+    arguments.start, arguments.stop = start, stop
+    memory.call_address(call.kernel, memory.get_address(arguments), 0)
+    if arguments.status != codes.VALID:
+        notify_python(call, records.REPORT_ROW, address, thread.error)
         return False
     # Threads race on this count, which can only move or repeat the request.
-    remaining = site.rows_until_specialized
+    remaining = call.rows_until_specialized
     if remaining > 0:
-        site.rows_until_specialized = remaining - (stop - start)
+        call.rows_until_specialized = remaining - (stop - start)
         if remaining <= stop - start:
-            return notify_python(site, records.SPECIALIZE, address, worker.error) != 0
+            return notify_python(call, records.SPECIALIZE, address, thread.error) != 0
     return True
 
 
 @kernel
 def run_list_kernel(
-    site: BoundCall, worker: ThreadState, result: int, start: int, stop: int
+    call: BoundCall, thread: ThreadState, result: int, start: int, stop: int
 ) -> bool:
-    batch, values, error = worker.batch, get_child(result, 0), worker.error
+    arguments, values, error = thread.kernel_arguments, get_child(result, 0), thread.error
     first_offset = get_size(values)
-    capacity = first_offset + (stop - start) * batch.plan.layout.label_count
-    batch.second_output = get_writable_data(result, error)
-    while batch.second_output and not api.duckdb_v2_vector_set_size(values, capacity, error):
-        batch.output = get_writable_data(values, error)
-        batch.output_count, batch.output_capacity = first_offset, capacity
-        if (capacity > 0 and not batch.output) or not run_kernel(site, worker, start, stop):
+    capacity = first_offset + (stop - start) * arguments.plan.layout.label_count
+    arguments.second_output = get_writable_data(result, error)
+    while arguments.second_output and not api.duckdb_v2_vector_set_size(values, capacity, error):
+        arguments.output = get_writable_data(values, error)
+        arguments.output_count, arguments.output_capacity = first_offset, capacity
+        if (capacity > 0 and not arguments.output) or not run_kernel(call, thread, start, stop):
             return False
-        if batch.output_count <= capacity:
-            return not api.duckdb_v2_vector_set_size(values, batch.output_count, error)
-        capacity = batch.output_count
+        if arguments.output_count <= capacity:
+            return not api.duckdb_v2_vector_set_size(values, arguments.output_count, error)
+        capacity = arguments.output_count
     return False
 
 
 @outlined_kernel
-def copy_long_labels(site: BoundCall, vector: int, start: int, stop: int, error: int) -> bool:
+def copy_long_labels(result: ResultFormat, vector: int, start: int, stop: int, error: int) -> bool:
     """Move the text that result strings point to into the vector's own arena."""
-    output, labels = memory.allocate_stack(), site.long_labels
+    output, labels = memory.allocate_stack(), result.long_labels
     if len(labels) == 0:
         return True
     if api.duckdb_v2_vector_get_arena(vector, output, error):
@@ -92,30 +98,32 @@ def copy_long_labels(site: BoundCall, vector: int, start: int, stop: int, error:
 
 
 @outlined_kernel
-def write_rows(site: BoundCall, worker: ThreadState, result: int, start: int, stop: int) -> bool:
+def write_rows(call: BoundCall, thread: ThreadState, result: int, start: int, stop: int) -> bool:
     """Compute rows of a result vector that is large enough. Return False after an error."""
-    batch, error = worker.batch, worker.error
-    if not reserve_capacity(site, worker, stop):
+    arguments, error = thread.kernel_arguments, thread.error
+    if not reserve_buffer(call, thread, (stop + 7) >> 3):
         return False
-    batch.output_validity = validity = worker.validity
+    arguments.output_validity = validity = thread.buffer
 
-    if batch.plan.layout.returns_list:
-        is_done = run_list_kernel(site, worker, result, start, stop)
+    if arguments.plan.layout.returns_list:
+        is_done = run_list_kernel(call, thread, result, start, stop)
     else:
-        first = get_child(result, 0) if site.has_two_outputs else result
-        second = get_child(result, 1) if site.has_two_outputs else result
-        batch.output = get_writable_data(first, error)
-        batch.second_output = get_writable_data(second, error)
+        is_struct = call.result.fields[0].child_count > 0
+        first = get_child(result, 0) if is_struct else result
+        second = get_child(result, 1) if is_struct else result
+        arguments.output = get_writable_data(first, error)
+        arguments.second_output = get_writable_data(second, error)
         is_done = (
-            batch.output != 0
-            and batch.second_output != 0
-            and run_kernel(site, worker, start, stop)
-            and copy_long_labels(site, first, start, stop, error)
-            and (first == second or copy_long_labels(site, second, start, stop, error))
+            arguments.output != 0
+            and arguments.second_output != 0
+            and run_kernel(call, thread, start, stop)
+            and copy_long_labels(call.result, first, start, stop, error)
+            and (first == second or copy_long_labels(call.result, second, start, stop, error))
         )
-    for row in range(start, stop if is_done and batch.null_count else start):
-        if not (validity[row >> 3] >> (row & 7)) & 1:
-            is_done = is_done and not api.duckdb_v2_vector_set_null(result, row, error)
+    if is_done and arguments.null_count:
+        for row in range(start, stop):
+            if not (validity[row >> 3] >> (row & 7)) & 1:
+                is_done = is_done and not api.duckdb_v2_vector_set_null(result, row, error)
     return is_done
 
 

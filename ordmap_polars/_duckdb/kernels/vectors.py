@@ -4,7 +4,7 @@ from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import api
 from ordmap_polars._duckdb.kernels.records import BoundCall, ThreadState
-from ordmap_polars._duckdb.kernels.workers import read_word
+from ordmap_polars._duckdb.kernels.threads import read_word
 from ordmap_polars._kernels.records import ColumnView
 
 
@@ -50,14 +50,14 @@ def is_constant(vector: int) -> bool:
 
 
 @outlined_kernel
-def view_paths(site: BoundCall, worker: ThreadState, arguments: Span[int]) -> bool:
-    """Fill the worker's `columns`. Return False after an error."""
-    for index in range(len(site.paths)):
-        path = site.paths[index]
+def view_paths(call: BoundCall, thread: ThreadState, vectors: Span[int]) -> bool:
+    """Fill the thread's `columns`. Return False after an error."""
+    for index in range(len(call.paths)):
+        path = call.paths[index]
         if path.parent < 0:
-            worker.vectors[index] = arguments[path.index]
+            thread.vectors[index] = vectors[path.index]
         else:
-            worker.vectors[index] = get_child(worker.vectors[path.parent], path.index)
-        if not view_vector(worker.vectors[index], worker.columns[index], worker.error):
+            thread.vectors[index] = get_child(thread.vectors[path.parent], path.index)
+        if not view_vector(thread.vectors[index], thread.columns[index], thread.error):
             return False
     return True

@@ -1,9 +1,10 @@
-"""Aggregates of MAP and Ord-MAP against the truth. Parameters: the median's threshold."""
+"""Aggregates of MAP and Ord-MAP against the truth."""
 
-from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Span, kernel
-from ordmap_polars._kernels.functions import compute_median, compute_mode
+from ordmap_polars._kernels.functions.expectations import find_mode
+from ordmap_polars._kernels.functions.quantiles import TieParameters, compute_median
 from ordmap_polars._kernels.records import Row
+from ordmap_polars._kernels.statistics.decisions import score_error
 from ordmap_polars._statistics.kernels.sums import (
     MOMENTS_SIZE,
     TOTALS_SIZE,
@@ -15,12 +16,6 @@ from ordmap_polars._statistics.kernels.sums import (
 DIFFERENCES_SIZE = TOTALS_SIZE + 3 * MOMENTS_SIZE
 #: A rule's weights by true label, by predicted label and by error, and Σw·error by true label.
 HISTOGRAM_COUNT = 4
-
-
-@kernel
-def score_error(error: int) -> tuple[float, float, float]:
-    """Return a row's `mae`, `accuracy` and `within_one`."""
-    return 1.0 * error, select(error == 0, 1.0, 0.0), select(error <= 1, 1.0, 0.0)
 
 
 @kernel
@@ -36,9 +31,9 @@ def add_histograms(row: Row, state: Span[float], rule_index: int, predicted: int
 
 
 @kernel
-def accumulate_comparison(row: Row, state: Span[float]) -> None:
+def accumulate_comparison(row: Row, parameters: TieParameters, state: Span[float]) -> None:
     """State: the differences, then each rule's histograms."""
-    mode, median = compute_mode(row), compute_median(row)
+    mode, median = find_mode(row), compute_median(row, parameters)
     map_scores = score_error(add_histograms(row, state, 0, mode))
     ordmap_scores = score_error(add_histograms(row, state, 1, median))
     add_totals(state, 0, row.weight)
@@ -48,8 +43,8 @@ def accumulate_comparison(row: Row, state: Span[float]) -> None:
 
 
 @kernel
-def accumulate_confusion(row: Row, state: Span[float]) -> None:
+def accumulate_confusion(row: Row, parameters: TieParameters, state: Span[float]) -> None:
     """State: the weight of each rule, true label and predicted label."""
-    label_count, mode, median = len(row.masses), compute_mode(row), compute_median(row)
+    label_count, mode, median = len(row.masses), find_mode(row), compute_median(row, parameters)
     state[row.truth_index * label_count + mode] += row.weight
     state[(label_count + row.truth_index) * label_count + median] += row.weight

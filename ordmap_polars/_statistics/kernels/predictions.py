@@ -8,7 +8,7 @@ labelled rows, and then a block for each feature.
 from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Span, kernel
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.functions import compute_dot_product
+from ordmap_polars._kernels.functions.expectations import ScoreParameters, compute_dot_product
 from ordmap_polars._kernels.records import Row
 from ordmap_polars._statistics.kernels.sums import (
     MOMENTS_SIZE,
@@ -39,7 +39,7 @@ def add_feature(
 
 
 @kernel
-def accumulate_predictions(row: Row, state: Span[float]) -> None:
+def accumulate_predictions(row: Row, parameters: ScoreParameters, state: Span[float]) -> None:
     """Parameters: K coefficients for each further feature, or none for one feature per label."""
     if row.truth_index <= codes.OUTSIDE_INDEX:  # left out under strict=False
         return
@@ -49,14 +49,14 @@ def accumulate_predictions(row: Row, state: Span[float]) -> None:
         cumulative += row.masses[index]
         is_below = select(row.truth_index <= index, 1.0, 0.0)
         add_feature(row, state, index, cumulative * inverse, is_below)
-    if len(row.parameters) == 0:
+    if len(parameters.scores) == 0:
         for index in range(label_count):
             is_truth = select(row.truth_index == index, 1.0, 0.0)
             add_feature(row, state, label_count - 1 + index, row.masses[index] * inverse, is_truth)
     feature_index, start = label_count - 1, 0
-    while start < len(row.parameters):
-        predicted = compute_dot_product(row.masses, row.parameters, start) * inverse
-        observed = row.parameters[start + select(row.truth_index < 0, 0, row.truth_index)]
+    while start < len(parameters.scores):
+        predicted = compute_dot_product(row.masses, parameters.scores, start) * inverse
+        observed = parameters.scores[start + select(row.truth_index < 0, 0, row.truth_index)]
         add_feature(row, state, feature_index, predicted, observed)
         feature_index += 1
         start += label_count

@@ -1,11 +1,15 @@
 """Scores each model's rows, and adds up the rows that all models scored."""
 
-from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Record, Span, UInt32, kernel, record
-from ordmap_polars._kernels.elementary import compute_log
-from ordmap_polars._kernels.functions import compute_abs_error, compute_rps
+from ordmap_polars._kernels.functions.quantiles import TieParameters
+from ordmap_polars._kernels.functions.scores import (
+    compute_abs_error,
+    compute_brier,
+    compute_log_loss,
+    compute_rps,
+)
 from ordmap_polars._kernels.records import Row
-from ordmap_polars._statistics.kernels.decisions import score_error
+from ordmap_polars._kernels.statistics.decisions import score_error
 from ordmap_polars._statistics.kernels.sums import (
     MOMENTS_SIZE,
     TOTALS_SIZE,
@@ -16,7 +20,6 @@ from ordmap_polars._statistics.kernels.sums import (
 METRIC_COUNT = 6
 #: The metrics, the weight, and 1 for a row that was scored.
 SCORES_SIZE = METRIC_COUNT + 2
-LOG_LOSS_FLOOR = 1e-15
 
 
 @record
@@ -31,18 +34,11 @@ class PairingTask(Record):
 
 
 @kernel
-def write_scores(row: Row, output: Span[float]) -> None:
-    """Parameters: the median's threshold."""
-    inverse, likelihood, brier = 1 / row.total, 0.0, 0.0
-    for index in range(len(row.masses)):
-        probability, is_truth = row.masses[index] * inverse, index == row.truth_index
-        likelihood = select(is_truth, probability, likelihood)
-        residual = probability - select(is_truth, 1.0, 0.0)
-        brier += residual * residual
-    output[0], output[1], output[2] = score_error(compute_abs_error(row))
-    output[3] = compute_rps(row)
-    output[4] = -compute_log(select(likelihood > LOG_LOSS_FLOOR, likelihood, LOG_LOSS_FLOOR))
-    output[5], output[METRIC_COUNT], output[METRIC_COUNT + 1] = brier, row.weight, 1.0
+def write_scores(row: Row, parameters: TieParameters, output: Span[float]) -> None:
+    output[0], output[1], output[2] = score_error(compute_abs_error(row, parameters))
+    output[3], output[4] = compute_rps(row, parameters), compute_log_loss(row, parameters)
+    output[5] = compute_brier(row, parameters)
+    output[METRIC_COUNT], output[METRIC_COUNT + 1] = row.weight, 1.0
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Each aggregate's state, update and finalize kernels. They receive valid rows only."""

@@ -1,0 +1,91 @@
+"""The functions of batches that expressions run. Each can be pickled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import polars as pl
+lazy import numpy as np
+
+from ordmap_polars._core.calls import Call
+from ordmap_polars._core.finalizer import Finalizer
+from ordmap_polars._core.functions import Aggregate
+from ordmap_polars._core.plans import plan_call
+from ordmap_polars._polars.dtypes import DataType, describe_dtype
+from ordmap_polars._polars.outputs import convert_floats, get_result_dtype
+lazy from ordmap_polars._polars.executor import Executor
+
+#: The name and the dtype of each input.
+type InputDtypes = tuple[tuple[str, DataType], ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call on columns of known dtypes."""
+
+    call: Call
+    dtypes: InputDtypes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.call, self.dtypes)
+
+    @cached_property
+    def executor(self) -> Executor:
+        return _create_executor(self.call, self.dtypes, isinstance(self, TermStep))
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return get_result_dtype(self.call.function.result, self.executor.plan.read.scale)
+
+    def __call__(self, columns: Sequence[pl.Series], **_: object) -> pl.Series:
+        """Evaluate a row function."""
+        names = (name for name, _ in self.dtypes)
+        return self.executor.evaluate(dict(zip(names, columns, strict=True)))
+
+    def apply(self, inputs: Sequence[pl.Expr]) -> pl.Expr:
+        return pl.map_batches(inputs, self, self.dtype, is_elementwise=True)
+
+
+class TermStep(Step):
+    """Gives each row its own state of an aggregate, as a struct."""
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return self.executor.output.dtype
+
+
+class FinalStep(Step):
+    """Turns arrays of an aggregate's sums into its results."""
+
+    def __call__(self, columns: Sequence[pl.Series], **_: object) -> pl.Series:
+        return self.finalize_states(columns[0].to_numpy())
+
+    def finalize_states(self, states: np.ndarray[Any, Any]) -> pl.Series:
+        function, plan = self.call.function, self.executor.plan
+        assert isinstance(function, Aggregate)
+        assert plan.read.scale is not None
+        floats = Finalizer(function, plan.parameters, plan.read.label_count).compute_results(states)
+        return convert_floats(function.result, floats, plan.read.scale)
+
+
+class GroupStep(FinalStep):
+    """Aggregates each list of input rows."""
+
+    def __call__(self, columns: Sequence[pl.Series], **_: object) -> pl.Series:
+        groups, accumulation = columns[0], self.executor.plan.accumulation
+        assert accumulation is not None
+        states = np.zeros((len(groups), accumulation.state_size))
+        lengths = groups.list.len().fill_null(0).cast(pl.Int64).to_numpy()
+        group_indices = np.arange(len(groups), dtype=np.uint32).repeat(lengths)
+        rows = groups.drop_nulls().explode(empty_as_null=False).struct.unnest()
+        self.executor.accumulate(rows.to_dict(), states, group_indices)
+        return self.finalize_states(states)
+
+
+@lru_cache(maxsize=64)  # on a small frame, planning costs more than the rows do
+def _create_executor(call: Call, dtypes: InputDtypes, gives_terms: bool) -> Executor:
+    plan = plan_call(call, {name: describe_dtype(dtype) for name, dtype in dtypes})
+    if gives_terms and plan.accumulation:
+        plan = replace(plan, output=replace(plan.accumulation, gives_terms=True))
+    return Executor(plan)
