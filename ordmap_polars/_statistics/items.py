@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from ordmap_polars._core.calls import Call, inherit_scale
 from ordmap_polars._core.options import Options
 from ordmap_polars._core.read_plan import ReadPlan, plan_read
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series, describe_dtype
+from ordmap_polars._polars.expressions import find_result_scale, gives_probabilities
 from ordmap_polars._statistics.table_columns import find_reversed_names
 from ordmap_polars._statistics.table_options import TableOptions
 from ordmap_polars._statistics.wide_columns import suggest_struct_in_errors
@@ -47,34 +49,36 @@ def get_item_column_name(name: str) -> str:
 
 
 def plan_items(
+    frame: pl.LazyFrame,
     expressions: Mapping[str, pl.Expr],
     schema: pl.Schema,
     table_options: TableOptions,
     reverse: object,
 ) -> tuple[Item, ...]:
-    """`expressions` is by item name, and `schema` is that of the batches."""
+    """`expressions` is by item name and reads `frame`. `schema` is that of the batches."""
     table_options.validate_item_names(list(expressions))
     dtypes = {name: schema[get_item_column_name(name)] for name in expressions}
     truth_type = describe_dtype(schema["truth"]) if "truth" in schema else None
     reversed_names = find_reversed_names(reverse, dtypes)
     is_sole, items = len(expressions) == 1, []
-    for name, dtype in dtypes.items():
-        with _prefix_errors(None if is_sole else name):
+    # With `labels` and no `truth`, floats are answers, and an error has another cause.
+    suspect_dtypes = dtypes if truth_type or not table_options.has_labels else {}
+    for name, expression in expressions.items():
+        is_chained = gives_probabilities(expression)
+        with suggest_struct_in_errors(suspect_dtypes), _prefix_errors(None if is_sole else name):
             options = table_options.parse_item_options(name)
-        if truth_type is None and _holds_answers(dtype, options):
-            options = replace(options, kind="answers")
-        # With `labels` and no `truth`, floats are answers, and an error has another cause.
-        hint_dtypes = dtypes if truth_type or not table_options.has_labels else {}
-        with suggest_struct_in_errors(hint_dtypes), _prefix_errors(None if is_sole else name):
-            read = plan_read(describe_dtype(dtype), options, truth_type)
+            if is_chained:
+                call = Call("probs", replace(options, classes=None), frozendict())
+                options = inherit_scale(call, find_result_scale(expression, frame)).options
+            elif truth_type is None and _holds_answers(dtypes[name], options):
+                options = replace(options, kind="answers")
+            read = plan_read(describe_dtype(dtypes[name]), options, truth_type)
         if read.scale is None:
             raise ScaleError(
                 t"the positions of {name!r} have no names: pass `labels`, lowest first"
             )
-        has_own_classes = table_options.has_entry("classes", name)
-        items.append(
-            Item(name, read, read.scale, name in reversed_names, is_sole, has_own_classes, False)
-        )
+        flags = (name in reversed_names, is_sole, table_options.has_entry("classes", name))
+        items.append(Item(name, read, read.scale, *flags, is_chained))
     return tuple(items)
 
 

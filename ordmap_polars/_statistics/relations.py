@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
-from polars.io.plugins import register_io_source
+
+from ordmap_polars._polars.unstable import register_io_source
 
 _BATCH_ROW_COUNT = 122_880  # a DuckDB row group
 
@@ -54,7 +55,13 @@ class RelationScanner:
             if batch is None:
                 return
             frame = pl.DataFrame(batch)
-            yield pl.DataFrame([frame[name].cast(dtype) for name, dtype in dtypes.items()])
+            yield pl.DataFrame([_cast(frame[name], dtype) for name, dtype in dtypes.items()])
+
+
+def _cast(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    if isinstance(column.dtype, pl.BaseExtension):  # such as a GEOMETRY
+        column = column.ext.storage()
+    return column.cast(dtype)
 
 
 def _find_enum_dtype(sql_type: Any) -> pl.DataType | None:

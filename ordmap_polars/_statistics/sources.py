@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 type Data = pl.DataFrame | pl.LazyFrame | pd.DataFrame | pa.Table | duckdb.DuckDBPyRelation
 
+_UNSUPPORTED_TYPE_TESTS = (pa.types.is_interval, pa.types.is_union, pa.types.is_decimal256)
+
 
 @dataclass(frozen=True)
 class Source:
@@ -99,8 +101,12 @@ def _convert_from_pandas(column: Any) -> Any:
 
 def _has_polars_type(arrow_type: Any) -> bool:
     """Polars panics on these types, and prints that even if the panic is caught."""
-    if pa.types.is_interval(arrow_type) or pa.types.is_union(arrow_type):
+    if any(test(arrow_type) for test in _UNSUPPORTED_TYPE_TESTS):
         return False
+    if pa.types.is_dictionary(arrow_type):
+        return _has_polars_type(arrow_type.value_type)
+    if isinstance(arrow_type, pa.BaseExtensionType):
+        return _has_polars_type(arrow_type.storage_type)
     children = (arrow_type.field(index).type for index in range(arrow_type.num_fields))
     return all(map(_has_polars_type, children))
 
@@ -114,7 +120,9 @@ def _convert_dictionary(array: Any) -> pl.Series:
     values, indices = pl.Series(categories), pl.Series(array.indices).cast(pl.UInt32)
     if array.type.ordered:
         texts = [None if value is None else str(value) for value in categories.to_pylist()]
-        values = pl.Series(texts, dtype=pl.Enum([text for text in texts if text is not None]))
+        values = pl.Series(
+            texts, dtype=pl.Enum([text for text in dict.fromkeys(texts) if text is not None])
+        )
     elif values.dtype == pl.String:
         values = values.cast(pl.Categorical)
     return values.gather(indices)

@@ -12,6 +12,7 @@ from ordmap_polars._core.plans import validate_weights_type
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series, describe_dtype
 from ordmap_polars._polars.expressions import parse_column
+from ordmap_polars._polars.unstable import collect_batches
 from ordmap_polars._statistics.discarded_rows import ValidRowSearch
 from ordmap_polars._statistics.items import Item, get_item_column_name, plan_items
 from ordmap_polars._statistics.pandas_nulls import validate_pandas_labels
@@ -108,7 +109,7 @@ class TableInput:
         lenient_items = [item for item in self.items if not item.read.options.strict]
         searches = [ValidRowSearch(item, self.truth_type) for item in lenient_items]
         try:
-            for batch in _resize_batches(self.rows.collect_batches()):
+            for batch in _resize_batches(collect_batches(self.rows)):
                 if len(rows := self._prepare_rows(batch)):
                     self._validate_first_row(rows)
                     for search in searches:
@@ -190,7 +191,7 @@ def open_table_input(
     )
     schema = rows.collect_schema()
     _validate_side_types(schema)
-    items = plan_items(item_entries, schema, options, reverse)
+    items = plan_items(source.frame, item_entries, schema, options, reverse)
     if source.is_pandas:
         validate_pandas_labels(rows, items, user_names.get("truth"))
 
@@ -223,6 +224,8 @@ def _describe_column(schema: pl.Schema, name: str) -> ColumnType | None:
 
 
 def _validate_side_types(schema: pl.Schema) -> None:
+    if any(dtype == pl.Object for dtype in schema.values()):
+        raise ColumnTypeError(t"a table cannot read a column of Object. Convert it to text")
     if weights_type := _describe_column(schema, "weights"):
         validate_weights_type(weights_type)
     dtype = schema.get("frequencies", pl.Null())
