@@ -247,3 +247,21 @@ def test_invalid_truths_are_errors(engine, function, truth, args, message):
 def test_invalid_arguments_are_errors(engine, function, args, message):
     with engine.raises(message):
         engine.evaluate_row(function, [0.5, 0.5], *args, strict=False)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([0, 5, 10], 7.5),
+        (["low", "medium", "high"], 2.5),
+        ({0: "Bad", 1: "Fair", 2: "Good"}, 1.5),
+        ({10: "Bad", 20: "Fair", 40: "Good"}, 2.5),
+    ],
+)
+def test_the_mean_has_default_scores(core_engine, labels, expected):
+    assert core_engine.evaluate_row("mean", [0, 0.5, 0.5], labels=labels) == expected
+
+
+def test_the_mean_of_a_list_needs_labels_or_scores(core_engine):
+    with core_engine.raises("pass `labels`, lowest first, or `scores`"):
+        core_engine("mean", [[0.5, 0.5]])

@@ -76,3 +76,21 @@ def test_a_selector_pools_each_column(collect):
     frame = FRAME.with_columns(q=pl.col("p").list.reverse()).filter(pl.col("g") == 2)
     modes = pl.col("p", "q").ordmap.pool(LEVELS).ordmap.mode()
     assert collect(frame.select(modes)) == {"p": ["low"], "q": ["high"]}
+
+
+def test_a_struct_result_in_each_context(collect):
+    mae = om.Ordmap("p").metrics("y", [1, 2, 3]).struct.field("mae")
+    dynamic = FRAME.with_columns(day=pl.Series([0, 1, 2])).sort("day")
+    assert collect(FRAME.select(mae))["mae"] == [1]
+    assert collect(FRAME.select(mae.over("g")))["mae"] == [1, 1, 1]
+    assert collect(dynamic.group_by_dynamic("day", every="1i", period="2i").agg(mae))["mae"] == [
+        1,
+        1.5,
+        1,
+    ]
+    assert collect(dynamic.rolling("day", period="2i").agg(mae))["mae"] == [0, 1, 1.5]
+
+
+def test_a_constant_truth_or_weight_is_broadcast_in_each_group(collect):
+    call = om.Ordmap("p").metrics(pl.lit(3), [1, 2, 3], weights=pl.lit(2)).struct.field("n")
+    assert collect(FRAME.group_by("g").agg(call).sort("g"))["n"] == [2, 1]

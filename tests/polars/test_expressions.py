@@ -1,5 +1,7 @@
 """Expression contexts, result types and chained calls."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -134,3 +136,42 @@ def test_a_chained_call_matches_the_same_labels_in_another_order(collect):
 def test_a_chained_call_renames_the_positions_with_other_labels(collect):
     chain = om.Ordmap("p").probs(LEVELS).ordmap.decide([10, 20, 30])
     assert collect(FRAME.select(chain)) == {"p": [10, 30, 20]}
+
+
+@pytest.mark.parametrize("options", [{"classes": LEVELS[::-1]}, {"kind": "logits"}])
+@pytest.mark.parametrize(
+    "source",
+    [
+        om.Ordmap("p").probs(LEVELS),
+        om.Ordmap("p").probs(LEVELS).alias("q"),
+        om.Ordmap("p").pool(LEVELS).over("g"),
+        om.Ordmap("p").reweight([1, 2, 3]),
+    ],
+)
+def test_a_chained_call_takes_neither_classes_nor_kind(source, options):
+    with pytest.raises(exceptions.ArgumentError, match="to the first call alone"):
+        source.ordmap.decide(LEVELS, **options)
+
+
+def test_an_alias_leaves_a_plain_list(collect):
+    chain = om.Ordmap("p").probs(LEVELS).alias("q").ordmap.decide()
+    assert collect(FRAME.select(chain)) == {"q": [0, 2, 1]}
+
+
+def test_a_matrix_or_wide_columns_get_the_right_call():
+    matrix, df = np.array([[0.2, 0.8]]), pl.DataFrame({"low": [0.2], "high": [0.8]})
+    with pytest.raises(exceptions.ArgumentError, match=r"as in (.*), and") as error:
+        om.Ordmap(matrix)
+    extended = eval(re.search(r"as in (.*), and", str(error.value))[1], globals(), locals())
+    assert extended.select(om.Ordmap("p").decide()).item() == 1
+    with pytest.raises(exceptions.ArgumentError) as error:
+        om.Ordmap(["low", "high"])
+    assert df.select(om.Ordmap(eval(str(error.value).split(": ")[-1])).decide()).item() == "high"
+
+
+def test_a_polars_without_an_unstable_call_gives_a_clear_error(monkeypatch):
+    monkeypatch.delattr(pl, "pipe_with_dtype")
+    with pytest.raises(
+        exceptions.OrdmapError, match=r"has no polars\.pipe_with_dtype.*pip install"
+    ):
+        om.Ordmap("p").decide()
