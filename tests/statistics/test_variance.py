@@ -52,7 +52,8 @@ def test_estimates_equal_svy(design):
 
 
 def test_null_answers_count_among_the_clusters():
-    table = om.shares(pl.DataFrame({"y": [1, 2, None, None]}), "y", labels=[1, 2])
+    frame = pl.DataFrame({"y": [1, 2, None, None], "w": 1})
+    table = om.shares(frame, "y", weights="w", labels=[1, 2])
     assert table["se"][0] == pytest.approx(np.sqrt(4 / 3 * 2 / 16))
 
 

@@ -1,0 +1,111 @@
+"""Confidence intervals, from estimates and their variances. A NaN variance gives NaN bounds."""
+
+import math
+from typing import NamedTuple
+
+from ordmap_polars._compiler.intrinsics import select
+from ordmap_polars._compiler.language import Span, kernel
+from ordmap_polars._constants import TIE_TOLERANCE
+
+#: With fewer rows inside or outside a category, its variance is often far too small.
+MIN_CATEGORY_ROW_COUNT = 10
+#: Below this effective count on one side, Wilson's bound lies too near the share.
+_MIN_UNCORRECTED_COUNT = 2.5
+
+
+class Sample(NamedTuple):
+    """What an interval takes from a group's answered rows."""
+
+    positive_count: float
+    kish_size: float
+    quantile: float  #: of Student's t
+
+
+class Adjustment(NamedTuple):
+    """The effect of one more answer at each end of a group's scale."""
+
+    shift: float  #: added to the estimate
+    factor: float  #: multiplies each row's linearised value
+    variance: float  #: of the two added answers, and of the shift
+
+
+@kernel
+def find_t_quantile(quantiles: Span[float], degrees_of_freedom: float) -> float:
+    """`quantiles` has the normal quantile, then Student's for 1, 2, ... degrees of freedom."""
+    if not degrees_of_freedom >= 1:
+        return math.nan
+    if degrees_of_freedom < len(quantiles):
+        return quantiles[int(degrees_of_freedom)]
+    # The Cornish-Fisher expansion, Abramowitz and Stegun 26.7.5.
+    z, inverse = quantiles[0], 1 / degrees_of_freedom
+    square = z * z
+    first = (square + 1) / 4
+    second = ((5 * square + 16) * square + 3) / 96
+    third = (((3 * square + 19) * square + 17) * square - 15) / 384
+    fourth = ((((79 * square + 776) * square + 1482) * square - 1920) * square - 945) / 92160
+    return z + z * inverse * (first + inverse * (second + inverse * (third + inverse * fourth)))
+
+
+@kernel
+def compute_wilson_lower_bound(share: float, size: float, quantile: float) -> float:
+    # A continuity correction for one or two answers gives nearly the exact Poisson bound.
+    center = select(share * size < _MIN_UNCORRECTED_COUNT, max(share - 0.5 / size, 0.0), share)
+    ratio = quantile * quantile / size
+    # The smaller root is the roots' product over the larger, which has no cancellation.
+    larger = center + ratio / 2 + math.sqrt(ratio * (center * (1 - center) + ratio / 4))
+    return select(center > 0, min(center * center / larger, share), 0.0)
+
+
+@kernel
+def compute_wilson_interval(
+    share: float, variance: float, inside_count: float, sample: Sample
+) -> tuple[float, float]:
+    """`inside_count` counts the category's rows of positive weight."""
+    if math.isnan(variance):
+        return math.nan, math.nan
+    share = min(max(share, 0.0), 1.0)
+    size = share * (1 - share) / variance
+    is_rare = min(inside_count, sample.positive_count - inside_count) < MIN_CATEGORY_ROW_COUNT
+    if not 0 < size < math.inf or (is_rare and size > sample.kish_size):
+        size = sample.kish_size
+    upper = 1 - compute_wilson_lower_bound(1 - share, size, sample.quantile)
+    return compute_wilson_lower_bound(share, size, sample.quantile), max(upper, share)
+
+
+@kernel
+def adjust_estimate(estimate: float, size: float, limits: tuple[float, float]) -> Adjustment:
+    """Apply Agresti and Caffo's adjustment. `limits` has the least and the greatest coefficient."""
+    lowest, highest = limits
+    shift = (lowest + highest - 2 * estimate) / (size + 2)
+    below, above = lowest - estimate - shift, highest - estimate - shift
+    squares = below * below + above * above + size * shift * shift
+    return Adjustment(shift, size / (size + 2), squares / ((size + 2) * (size + 2)))
+
+
+@kernel
+def compute_clipped_interval(
+    estimate: float, shift: float, margin: float, limits: tuple[float, float]
+) -> tuple[float, float]:
+    """Return `estimate` + `shift` ± `margin`, within `limits` and extended to hold `estimate`."""
+    lower, upper = estimate + shift - margin, estimate + shift + margin
+    return min(max(lower, limits[0]), estimate), max(min(upper, limits[1]), estimate)
+
+
+@kernel
+def compute_adjusted_interval(
+    estimate: float, variance: float, limits: tuple[float, float], sample: Sample
+) -> tuple[float, float]:
+    adjustment = adjust_estimate(estimate, sample.kish_size, limits)
+    adjusted_variance = adjustment.factor * adjustment.factor * variance + adjustment.variance
+    margin = sample.quantile * math.sqrt(adjusted_variance)
+    return compute_clipped_interval(estimate, adjustment.shift, margin, limits)
+
+
+@kernel
+def find_median_interval(lower_shares: Span[float], upper_shares: Span[float]) -> tuple[int, int]:
+    """Return label indices, given the bounds of each cumulative share. A tie widens it."""
+    lower = upper = len(lower_shares) - 1
+    for index in range(len(lower_shares) - 2, -1, -1):
+        lower = select(upper_shares[index] > 0.5 - TIE_TOLERANCE, index, lower)
+        upper = select(lower_shares[index] > 0.5 + TIE_TOLERANCE, index, upper)
+    return lower, upper
