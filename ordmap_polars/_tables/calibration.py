@@ -7,10 +7,7 @@ import polars as pl
 
 from ordmap_polars._compiler.language import describe_record
 from ordmap_polars._core.arguments import parse_integer
-from ordmap_polars._core.kinds import Kind
-from ordmap_polars._core.options import parse_options
 from ordmap_polars._labels.inference import require_direction
-from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
 )
@@ -22,6 +19,13 @@ from ordmap_polars._statistics.table_input import (
     IntoColumn,
     IntoColumns,
     open_model_input,
+)
+from ordmap_polars._statistics.table_options import (
+    ItemClasses,
+    ItemKind,
+    ItemLabels,
+    ItemMissing,
+    parse_table_options,
 )
 from ordmap_polars._statistics.table_output import create_table
 from ordmap_polars.exceptions import LimitError
@@ -39,11 +43,11 @@ def calibration(
     bins: int = 10,
     weights: IntoColumn | None = None,
     by: IntoColumns | None = None,
-    labels: Labels | pl.Enum | None = None,
-    classes: Labels | pl.Enum | None = None,
-    kind: Kind = "probabilities",
+    labels: ItemLabels = None,
+    classes: ItemClasses = None,
+    kind: ItemKind = None,
     strict: bool = True,
-    missing: Labels | None = None,
+    missing: ItemMissing = None,
     unmatched_tolerance: float | None = None,
 ) -> pl.DataFrame:
     """Compare the predicted P(Y <= label) with its observed frequency.
@@ -80,7 +84,7 @@ def calibration(
     >>> om.calibration(df, "p", truth="y", labels=["no", "yes"]).rows()
     [('no', 2, 0.25, 0.5, 2)]
     """
-    options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+    options = parse_table_options(labels, classes, kind, strict, missing, unmatched_tolerance)
     bins = parse_integer(bins, "bins", 1, _MAX_BIN_COUNT)
     table_input = open_model_input(data, column, options, truth, by=by, weights=weights)
     require_direction(table_input.scale, "`calibration`")

@@ -6,10 +6,7 @@ import numpy as np
 import polars as pl
 
 from ordmap_polars._core.arguments import Ties, parse_ties
-from ordmap_polars._core.kinds import Kind
-from ordmap_polars._core.options import parse_options
 from ordmap_polars._core.parameters import prepare_ties
-from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
     create_sample_accumulator,
@@ -27,6 +24,13 @@ from ordmap_polars._statistics.table_input import (
     IntoColumn,
     IntoColumns,
     open_model_input,
+)
+from ordmap_polars._statistics.table_options import (
+    ItemClasses,
+    ItemKind,
+    ItemLabels,
+    ItemMissing,
+    parse_table_options,
 )
 from ordmap_polars._statistics.table_output import create_table
 from ordmap_polars._statistics.variance import (
@@ -49,12 +53,12 @@ def compare(
     by: IntoColumns | None = None,
     strata: IntoColumn | None = None,
     clusters: IntoColumn | None = None,
-    labels: Labels | pl.Enum | None = None,
-    classes: Labels | pl.Enum | None = None,
-    kind: Kind = "probabilities",
+    labels: ItemLabels = None,
+    classes: ItemClasses = None,
+    kind: ItemKind = None,
     ties: Ties = "upper",
     strict: bool = True,
-    missing: Labels | None = None,
+    missing: ItemMissing = None,
     unmatched_tolerance: float | None = None,
 ) -> pl.DataFrame:
     """Score the MAP and the Ord-MAP labels against the truth.
@@ -97,7 +101,7 @@ def compare(
     >>> table.select("metric", pl.col("map", "ordmap").round(2)).row(0)
     ('mae', 1.0, 0.67)
     """
-    options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+    options = parse_table_options(labels, classes, kind, strict, missing, unmatched_tolerance)
     parameters = prepare_ties(None, parse_ties(ties))
     table_input = open_model_input(
         data, column, options, truth, by=by, weights=weights, strata=strata, clusters=clusters

@@ -5,10 +5,7 @@ import polars as pl
 
 from ordmap_polars._compiler.language import RecordValue
 from ordmap_polars._core.arguments import Ties, parse_ties
-from ordmap_polars._core.kinds import Kind
-from ordmap_polars._core.options import parse_options
 from ordmap_polars._core.parameters import prepare_ties
-from ordmap_polars._labels.scale import Labels
 from ordmap_polars._polars.expressions import parse_column
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
@@ -33,6 +30,13 @@ from ordmap_polars._statistics.table_input import (
     TableInput,
     open_table_input,
 )
+from ordmap_polars._statistics.table_options import (
+    ItemClasses,
+    ItemKind,
+    ItemLabels,
+    ItemMissing,
+    parse_table_options,
+)
 from ordmap_polars._statistics.table_output import create_table
 from ordmap_polars._statistics.variance import (
     create_design,
@@ -54,12 +58,12 @@ def compare_models(
     by: IntoColumns | None = None,
     strata: IntoColumn | None = None,
     clusters: IntoColumn | None = None,
-    labels: Labels | pl.Enum | None = None,
-    classes: Labels | pl.Enum | None = None,
-    kind: Kind = "probabilities",
+    labels: ItemLabels = None,
+    classes: ItemClasses = None,
+    kind: ItemKind = None,
     ties: Ties = "upper",
     strict: bool = True,
-    missing: Labels | None = None,
+    missing: ItemMissing = None,
     unmatched_tolerance: float | None = None,
 ) -> pl.DataFrame:
     """Score several models on the same rows, each against the first.
@@ -102,7 +106,7 @@ def compare_models(
     >>> table.filter(metric="mae").select("model", "estimate", "difference", "difference_se").rows()
     [('old', 0.75, 0.0, 0.0), ('new', 0.25, -0.5, 0.5)]
     """
-    options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+    options = parse_table_options(labels, classes, kind, strict, missing, unmatched_tolerance)
     parameters = prepare_ties(None, parse_ties(ties))
     table_input = open_table_input(
         data,

@@ -9,11 +9,9 @@ import numpy as np
 import polars as pl
 
 from ordmap_polars._core.arguments import parse_choice, parse_coverage
-from ordmap_polars._core.kinds import Kind
-from ordmap_polars._core.options import parse_options
-from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.arrays import Array
 from ordmap_polars._statistics.key_index import KeyIndex, select_columns
+from ordmap_polars._statistics.reading_check import read_checked_batches
 from ordmap_polars._statistics.row_scores import create_scorer, score_rows
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import (
@@ -22,17 +20,24 @@ from ordmap_polars._statistics.table_input import (
     TableInput,
     open_model_input,
 )
+from ordmap_polars._statistics.table_options import (
+    ItemClasses,
+    ItemKind,
+    ItemLabels,
+    ItemMissing,
+    parse_table_options,
+)
 from ordmap_polars._statistics.table_output import create_table
 from ordmap_polars.exceptions import InvalidRowError
 
 
 class _CommonArguments(TypedDict, total=False):
     coverage: float
-    labels: Labels | pl.Enum | None
-    classes: Labels | pl.Enum | None
-    kind: Kind | None
+    labels: ItemLabels
+    classes: ItemClasses
+    kind: ItemKind
     strict: bool
-    missing: Labels | None
+    missing: ItemMissing
     unmatched_tolerance: float | None
 
 
@@ -74,11 +79,11 @@ def conformal_threshold(
     coverage: float = 0.9,
     per_label: bool = False,
     by: IntoColumns | None = None,
-    labels: Labels | pl.Enum | None = None,
-    classes: Labels | pl.Enum | None = None,
-    kind: Kind | None = None,
+    labels: ItemLabels = None,
+    classes: ItemClasses = None,
+    kind: ItemKind = None,
     strict: bool = True,
-    missing: Labels | None = None,
+    missing: ItemMissing = None,
     unmatched_tolerance: float | None = None,
 ) -> float | list[float] | pl.DataFrame:
     """Return the threshold at which `conformal_interval` holds the truth with this probability.
@@ -122,7 +127,7 @@ def conformal_threshold(
     >>> om.conformal_threshold(df, "p", truth="y", labels=[1, 2], per_label=True)
     [0.0625, 0.5625]
     """
-    options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+    options = parse_table_options(labels, classes, kind, strict, missing, unmatched_tolerance)
     coverage = parse_coverage(coverage)
     per_label = parse_choice(per_label, "per_label", (True, False))
     table_input = open_model_input(data, column, options, truth, by=by)
@@ -158,7 +163,7 @@ def _read_scores(
     item = table_input.items[0]
     scorer = create_scorer("rps", item.read, table_input.truth_type)
     score_parts, index_parts = [np.empty(0)], [np.empty(0, np.int64)]
-    with closing(table_input.read_batches()) as batches:
+    with closing(read_checked_batches(table_input)) as batches:
         for rows in batches:
             scores = score_rows(scorer, item, rows)
             is_usable = ~np.isnan(scores)

@@ -5,15 +5,19 @@ import math
 import polars as pl
 
 from ordmap_polars._core.arguments import Ties, parse_ties
-from ordmap_polars._core.kinds import Kind
-from ordmap_polars._core.options import parse_options
 from ordmap_polars._core.parameters import prepare_ties
-from ordmap_polars._labels.scale import Labels
 from ordmap_polars._statistics.accumulators import create_row_accumulator
 from ordmap_polars._statistics.aggregation import aggregate_cells
 from ordmap_polars._statistics.kernels.decisions import accumulate_confusion
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import IntoColumn, IntoColumns, open_model_input
+from ordmap_polars._statistics.table_options import (
+    ItemClasses,
+    ItemKind,
+    ItemLabels,
+    ItemMissing,
+    parse_table_options,
+)
 from ordmap_polars._statistics.table_output import create_table
 from ordmap_polars.exceptions import LimitError
 
@@ -28,12 +32,12 @@ def confusion(
     truth: IntoColumn,
     weights: IntoColumn | None = None,
     by: IntoColumns | None = None,
-    labels: Labels | pl.Enum | None = None,
-    classes: Labels | pl.Enum | None = None,
-    kind: Kind = "probabilities",
+    labels: ItemLabels = None,
+    classes: ItemClasses = None,
+    kind: ItemKind = None,
     ties: Ties = "upper",
     strict: bool = True,
-    missing: Labels | None = None,
+    missing: ItemMissing = None,
     unmatched_tolerance: float | None = None,
 ) -> pl.DataFrame:
     """Tabulate the MAP and the Ord-MAP labels against the truth, for at most 2,000 labels.
@@ -64,7 +68,7 @@ def confusion(
     >>> om.confusion(df, "p", truth="y", labels=[1, 2, 3]).filter(pl.col("weight") > 0).rows()
     [('map', 3, 1, 1.0), ('ordmap', 3, 2, 1.0)]
     """
-    options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+    options = parse_table_options(labels, classes, kind, strict, missing, unmatched_tolerance)
     parameters = prepare_ties(None, parse_ties(ties))
     table_input = open_model_input(data, column, options, truth, by=by, weights=weights)
     label_series = table_input.label_series
