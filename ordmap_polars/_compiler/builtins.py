@@ -30,7 +30,7 @@ def _define_extremum(comparison: str) -> Any:
     """As in Python, an operand replaces the result only if it compares true: NaN never does."""
 
     def select_extremum(typing_context: Any, *operand_types: Any) -> Any:
-        if (result_type := _get_common_type(operand_types)) is None or len(operand_types) < 2:
+        if (result_type := _get_common_type(operand_types)) is None:
             return None
 
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

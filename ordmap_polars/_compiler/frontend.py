@@ -60,12 +60,12 @@ def translate_kernel(kernel: Kernel, check_bounds: bool) -> str:
 
 
 def _convert_error(kernel: Kernel, error: Any) -> KernelError:
-    """Keep the line and the first paragraph, without the names of Numba's passes."""
+    """Keep the line and the first paragraph, without Numba's passes and IR."""
     code = kernel.function.__code__
-    text = re.sub(r"\x1b\[\d*m|Failed in \w+ mode pipeline.*\n", "", str(error))
+    text = re.sub(r"\x1b\[\d*m|Failed in \w+ mode pipeline.*\n|builtins\.", "", str(error))
     location = re.search(rf"{re.escape(code.co_filename)} \((\d+)\)", text)
     line = getattr(error.loc, "line", None) or (location and int(location[1]))
-    summary = " ".join(re.split(r"\nDuring:|\nFile |\nThere are ", text)[0].split())
+    summary = " ".join(re.split(r"\nDuring:|\nFile |\nThere are |: %", text)[0].split())
     return KernelError(kernel, line or code.co_firstlineno, summary)
 
 

@@ -1,8 +1,7 @@
 """What kernels are written with: decorators, records and spans. It imports no Numba.
 
 A kernel is a Python function whose annotations are its signature. `int` is 64 bits wide.
-Numba cannot infer the type of an assignment expression (`:=`), so kernels use none.
-Nor do they call `int`, `min` or `max`, which Numba compiles apart: `select` serves for those.
+`syntax.py` lists the statements and functions that it may use.
 """
 
 import array
@@ -36,7 +35,7 @@ type Role = Literal["inline", "outline", "abstract", "external", "intrinsic", "r
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A function that only compiled code can call."""
+    """A function for compiled code. Calling it from Python runs it uncompiled."""
 
     function: Any
     role: Role
@@ -46,6 +45,11 @@ class Kernel:
     @property
     def symbol(self) -> str:
         return f"{self.function.__module__}.{self.function.__name__}"
+
+    def __call__(self, *arguments: Any) -> Any:
+        # Resolved by name, as the interpreter imports this module.
+        call_kernel = resolve_name("ordmap_polars._compiler.uncompiled.interpreter:call_kernel")
+        return call_kernel(self, arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return resolve_name, (self.symbol,)
@@ -92,7 +96,11 @@ def reinterpret[F: Callable[..., Any]](function: F) -> F:
 
 
 class Span[T](ctypes.Structure):
-    """An address and an element count. Indexes are checked under NUMBA_BOUNDSCHECK=1."""
+    """An address and an element count.
+
+    A negative index does not count from the end: a constant one is a compile error. Other indexes
+    are checked under NUMBA_BOUNDSCHECK=1, and when a kernel runs uncompiled.
+    """
 
     _fields_ = (("address", ctypes.c_int64), ("size", ctypes.c_int64))
     address: int

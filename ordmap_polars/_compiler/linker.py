@@ -14,6 +14,7 @@ from ordmap_polars._compiler.cache import compute_key, load_or_create
 from ordmap_polars._compiler.language import UNROLL_REQUEST, Kernel, Record
 from ordmap_polars._compiler.sources import hash_sources
 lazy from ordmap_polars._compiler import frontend, machine
+lazy from ordmap_polars._compiler.uncompiled import interpreter
 
 _CALLEE_PATTERN = re.compile(r'^declare [^@]*@"([\w.]+)\.(\w+)"\(', re.MULTILINE)
 
@@ -32,7 +33,7 @@ def link_kernels(
     An entry takes integers and records, and returns nothing. `bindings` maps each abstract kernel
     that the entries reach to a kernel, or to a `Record` without pointers that it returns as a
     compile-time constant. `can_unroll` says that each `unrolled_kernel`'s loops then have small,
-    constant lengths.
+    constant lengths. Under `ORDMAP_UNCOMPILED=1`, the functions run the kernels as Python.
     """
     targets = {
         abstract.symbol: bytes(target) if isinstance(target, Record) else target
@@ -42,8 +43,10 @@ def link_kernels(
     if identity not in _addresses:
         with _lock:
             if identity not in _addresses:
-                _addresses[identity] = _load_entries(
-                    entries, targets, optimization_level, can_unroll
+                _addresses[identity] = (
+                    [interpreter.create_entry(entry, bindings) for entry in entries]
+                    if os.environ.get("ORDMAP_UNCOMPILED") == "1"
+                    else _load_entries(entries, targets, optimization_level, can_unroll)
                 )
     return _addresses[identity]
 

@@ -71,6 +71,15 @@ def define_symbol(name: str, address: int) -> None:
     llvm.add_symbol(name, address)
 
 
+def find_symbol(name: str) -> int:
+    """Return the address to which loaded code's calls of a C function resolve."""
+    with _lock:
+        _get_engine()  # which makes the process's own symbols visible
+    if not (address := llvm.address_of_symbol(name)):
+        raise LookupError(f"the C function {name} is not defined")
+    return int(address)
+
+
 def keep_alive(value: object) -> None:
     """Never free `value`: an engine may use it while the interpreter shuts down."""
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))

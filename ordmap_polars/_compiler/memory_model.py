@@ -6,7 +6,7 @@ from typing import Any, TypeAliasType, get_args, get_origin
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, imputils
+from numba.core import cgutils, errors, imputils
 from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model
 
@@ -117,7 +117,8 @@ class _RecordFields(templates.AttributeTemplate):
     key = RecordType
 
     def generic_resolve(self, record_type: RecordType, name: str) -> Any:
-        return convert_annotation(record_type.cls.field_types[name])
+        hint = record_type.cls.field_types.get(name)
+        return hint and convert_annotation(hint)
 
 
 def _access_field(
@@ -145,7 +146,7 @@ def _store_field(context: Any, builder: Any, signature: Any, arguments: Any, nam
 @imputils.lower_cast(RecordType, RecordType)
 def _cast_record(context: Any, builder: Any, source: Any, target: Any, record: Any) -> Any:
     if not issubclass(source.cls, target.cls):
-        raise TypeError(f"expected a {target.cls.__name__}; got a {source.cls.__name__}")
+        raise errors.TypingError(f"expected a {target.cls.__name__}; got a {source.cls.__name__}")
     return record
 
 
@@ -154,7 +155,8 @@ class _StateFields(templates.AttributeTemplate):
     key = StateType
 
     def generic_resolve(self, state_type: StateType, name: str) -> Any:
-        return convert_annotation(list_fields(state_type.cls)[name].hint)
+        field = list_fields(state_type.cls).get(name)
+        return field and convert_annotation(field.hint)
 
 
 def _locate_state_field(builder: Any, state_type: StateType, state: Any, name: str) -> Any:
@@ -188,10 +190,15 @@ class _SpanLength(templates.AbstractTemplate):
         return types.int64(*arguments) if isinstance(arguments[0], SpanType) else None
 
 
+def _is_element_access(span_type: Any, index_type: Any) -> bool:
+    """Numba would truncate an index that is a float."""
+    return isinstance(span_type, SpanType) and not isinstance(index_type, types.Float)
+
+
 @templates.infer_global(operator.getitem)
 class _SpanLoad(templates.AbstractTemplate):
     def generic(self, arguments: Any, _: Any) -> Any:
-        if not isinstance(span_type := arguments[0], SpanType):
+        if not _is_element_access(span_type := arguments[0], arguments[1]):
             return None
         return templates.signature(convert_annotation(span_type.element), span_type, types.int64)
 
@@ -199,7 +206,7 @@ class _SpanLoad(templates.AbstractTemplate):
 @templates.infer_global(operator.setitem)
 class _SpanStore(templates.AbstractTemplate):
     def generic(self, arguments: Any, _: Any) -> Any:
-        if not isinstance(span_type := arguments[0], SpanType):
+        if not _is_element_access(span_type := arguments[0], arguments[1]):
             return None
         return types.none(span_type, types.int64, convert_annotation(span_type.element))
 

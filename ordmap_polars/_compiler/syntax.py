@@ -63,7 +63,7 @@ def parse_kernel(kernel: Kernel) -> ast.FunctionDef:
 @cache
 def _index_definitions(path: str) -> dict[int, ast.FunctionDef]:
     return {
-        (node.decorator_list or [node])[0].lineno: node
+        min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)]): node
         for node in ast.walk(ast.parse("".join(linecache.getlines(path)), path))
         if isinstance(node, ast.FunctionDef)
     }
@@ -95,6 +95,8 @@ def _find_unsupported(kernel: Kernel, node: ast.AST) -> str | None:
             return f"the constant {value!r}"
         case ast.Subscript(slice=index) if _is_negative(kernel, index):
             return f"the negative index `{ast.unparse(index)}` (subtract from the length)"
+        case ast.For(iter=items) if not isinstance(items, ast.Call | ast.Tuple):
+            return f"a loop over `{ast.unparse(items)}` (loop over a `range`)"
         case ast.Call():
             return _find_unsupported_call(kernel, node)
     return None
@@ -108,6 +110,8 @@ def _find_unsupported_call(kernel: Kernel, call: ast.Call) -> str | None:
         return f"a call of `{name}`, which is not a kernel"
     if call.keywords:
         return f"keyword arguments of `{name}`"
+    if callee in (min, max) and len(call.args) < 2:
+        return f"`{name}` of one argument"
     if isinstance(callee, Kernel):
         parameter_count = callee.function.__code__.co_argcount
         if len(call.args) != parameter_count:

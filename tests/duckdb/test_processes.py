@@ -59,18 +59,18 @@ with warnings.catch_warnings(record=True, action="always") as caught:
 @pytest.mark.parametrize(
     "target",
     [
-        "binding._read_arguments",
-        "sites.CallSite._create_worker",
+        "binding._read_call",
+        "handlers.CallHandler._create_thread_state",
         "key_cache.KeyResolver._insert",
         # As if the interrupt came before the callback's first statement.
-        "sites.fill_error_slot",
+        "handlers.fill_error_slot",
         "registration.fill_error_slot",
     ],
 )
 def test_an_interrupt_in_a_callback_fails_only_that_query(target):
     code = f"""
 from ordmap_polars._core import key_cache
-from ordmap_polars._duckdb import binding, registration, sites
+from ordmap_polars._duckdb import binding, handlers, registration
 sys.unraisablehook = lambda _: None
 con.execute("SET threads = 1").fetchall()  # signal handlers run on the main thread
 query = "SELECT ordmap_decide(i, [0, 1], kind := 'answers') FROM range(2) r(i)"
