@@ -10,7 +10,7 @@ from ordmap_polars._core.read_plan import ReadPlan
 from ordmap_polars._core.registry import FUNCTIONS
 from ordmap_polars._polars.executor import Executor
 from ordmap_polars._statistics.arrays import Array
-from ordmap_polars._statistics.table_input import Item
+from ordmap_polars._statistics.items import Item
 
 
 @lru_cache(maxsize=64)  # on a small frame, planning costs more than the rows do

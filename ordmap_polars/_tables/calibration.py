@@ -1,7 +1,5 @@
 """Predicted cumulative probabilities against their observed frequencies."""
 
-import math
-
 import numpy as np
 import polars as pl
 
@@ -13,7 +11,7 @@ from ordmap_polars._statistics.accumulators import (
 )
 from ordmap_polars._statistics.aggregation import aggregate_cells
 from ordmap_polars._statistics.arrays import divide
-from ordmap_polars._statistics.kernels.probabilities import BIN_SIZE, BinParameters, accumulate_bins
+from ordmap_polars._statistics.kernels.bins import BinParameters, CalibrationState, update_bins
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import (
     IntoColumn,
@@ -95,24 +93,24 @@ def calibration(
             t"{label_count:,} labels, pass at most bins={_MAX_TOTAL_BIN_COUNT // label_count}"
         )
     # A lone label has no bins, but a state cannot be empty.
-    shape = (max(label_count - 1, 1), bins, BIN_SIZE)
+    label_series = table_input.label_series.head(max(label_count - 1, 1))
+    entry_count = len(label_series) * bins
     accumulator = create_row_accumulator(
         table_input,
         table_input.items[0],
-        accumulate_bins,
-        math.prod(shape),
+        update_bins,
+        CalibrationState.measure_size(entry_count),
         describe_record(BinParameters, bin_count=bins),
+        entry_count=entry_count,
     )
     cells = aggregate_cells(table_input, [accumulator])
-    sums = cells.states[0].reshape(cells.group_count, *shape)
-    row_counts, totals, predicted, observed = np.moveaxis(sums, -1, 0)
-    axes = {
-        "label": table_input.label_series.head(shape[0]),
-        "bin": pl.Series(np.arange(bins, dtype=np.int32)),
-    }
+    sums = CalibrationState(cells.states[0], entry_count).bins
     values = {
-        "predicted": divide(predicted, totals),
-        "observed": divide(observed, totals),
-        "n": row_counts,
+        "predicted": divide(sums.predicted_sum, sums.weight),
+        "observed": divide(sums.observed_sum, sums.weight),
+        "n": sums.row_count,
     }
-    return create_table(table_input, cells.group_keys, axes, values, row_counts > 0)
+    shape = (cells.group_count, len(label_series), bins)
+    values = {name: array.reshape(shape) for name, array in values.items()}
+    axes = {"label": label_series, "bin": pl.Series(np.arange(bins, dtype=np.int32))}
+    return create_table(table_input, cells.group_keys, axes, values, values["n"] > 0)

@@ -1,22 +1,29 @@
 """MAP beside Ord-MAP, on each metric."""
 
-import math
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import polars as pl
 
+from ordmap_polars._compiler.states import list_fields
 from ordmap_polars._core.arguments import Ties, parse_ties
+from ordmap_polars._core.finalizer import Finalizer
+from ordmap_polars._core.functions import NO_PARAMETERS, Aggregate
 from ordmap_polars._core.parameters import prepare_ties
+from ordmap_polars._core.registry import FUNCTIONS
+from ordmap_polars._kernels.statistics.decisions import DecisionState
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
     create_sample_accumulator,
 )
 from ordmap_polars._statistics.aggregation import aggregate_cells
-from ordmap_polars._statistics.arrays import Array, divide
 from ordmap_polars._statistics.kernels.decisions import (
-    DIFFERENCES_SIZE,
-    HISTOGRAM_COUNT,
-    accumulate_comparison,
+    ComparisonState,
+    DecisionResult,
+    DifferenceSums,
+    finalize_decisions,
+    update_comparison,
 )
 from ordmap_polars._statistics.moments import view_moments
 from ordmap_polars._statistics.sources import Data
@@ -33,15 +40,17 @@ from ordmap_polars._statistics.table_options import (
     parse_table_options,
 )
 from ordmap_polars._statistics.table_output import create_table
-from ordmap_polars._statistics.variance import (
-    create_design,
-    create_group_domains,
-    estimate_means,
-)
+from ordmap_polars._statistics.variance import create_design, create_group_domains, estimate_means
 
-_METRIC_NAMES = ("mae", "amae", "mmae", "smae", "accuracy", "within_one", "qwk")
-#: The metrics that are plain means, in the kernel's order.
-_MEAN_INDICES = [_METRIC_NAMES.index(name) for name in ("mae", "accuracy", "within_one")]
+_METRIC_NAMES = list(list_fields(DecisionResult))
+_MEAN_INDICES = [_METRIC_NAMES.index(name) for name in list(list_fields(DifferenceSums))[1:]]
+#: The part of `metrics` that any rule's labels have.
+_DECISION_METRICS = replace(
+    cast(Aggregate, FUNCTIONS["metrics"]),
+    state_type=DecisionState,
+    finalize=finalize_decisions,
+    result_type=DecisionResult,
+)
 
 
 def compare(
@@ -106,20 +115,24 @@ def compare(
     table_input = open_model_input(
         data, column, options, truth, by=by, weights=weights, strata=strata, clusters=clusters
     )
-    shape = (2, HISTOGRAM_COUNT, len(table_input.scale))
+    label_count = len(table_input.scale)
     accumulator = create_row_accumulator(
         table_input,
         table_input.items[0],
-        accumulate_comparison,
-        DIFFERENCES_SIZE + math.prod(shape),
+        update_comparison,
+        ComparisonState.measure_size(label_count),
         parameters,
+        entry_count=label_count,
     )
     cells = aggregate_cells(table_input, [accumulator, create_sample_accumulator(table_input)])
-    states, sample_states = cells.states
+    states, sample_states = ComparisonState(cells.states[0], label_count), cells.states[1]
     domains = create_group_domains(cells, create_design(cells, sample_states))
-    differences = estimate_means(domains, view_moments(states[:, :DIFFERENCES_SIZE]))
-    histograms = cells.sum_groups(states[:, DIFFERENCES_SIZE:]).reshape(cells.group_count, *shape)
-    map_metrics, ordmap_metrics = (_compute_metrics(histograms[:, rule]) for rule in range(2))
+    differences = estimate_means(domains, view_moments(states.differences.floats))
+    finalizer = Finalizer(_DECISION_METRICS, NO_PARAMETERS, label_count)
+    map_metrics, ordmap_metrics = (
+        finalizer.compute_results(cells.sum_groups(decisions.floats))
+        for decisions in (states.map_decisions, states.ordmap_decisions)
+    )
     standard_errors = np.full_like(map_metrics, np.nan)
     standard_errors[:, _MEAN_INDICES] = differences.standard_error
     values = {
@@ -130,26 +143,3 @@ def compare(
         "n": differences.totals.row_count,
     }
     return create_table(table_input, cells.group_keys, {"metric": pl.Series(_METRIC_NAMES)}, values)
-
-
-def _compute_metrics(histograms: Array) -> Array:
-    """Return an array by group and metric."""
-    truths, predictions, errors = (
-        divide(histograms[:, index], histograms[:, index].sum(1, keepdims=True))
-        for index in range(3)
-    )
-    steps = np.arange(histograms.shape[-1], dtype=float)
-    mae, label_maes = errors @ steps, divide(histograms[:, 3], histograms[:, 0])
-    # As sums of squares, which are exactly 0 if all rows have one true and predicted label.
-    predicted_mean = predictions @ steps
-    chance_error = ((truths + predictions) * (steps - predicted_mean[:, None]) ** 2).sum(1)
-    metrics = {
-        "mae": mae,
-        "amae": divide(np.nansum(label_maes, axis=1), (truths > 0).sum(1)),
-        "mmae": np.fmax.reduce(label_maes, axis=1),
-        "smae": divide(mae, truths @ np.maximum(steps, steps[::-1])),
-        "accuracy": errors[:, 0],
-        "within_one": errors[:, :2].sum(1),
-        "qwk": 1 - divide(errors @ steps**2, chance_error),
-    }
-    return np.column_stack([metrics[name] for name in _METRIC_NAMES])

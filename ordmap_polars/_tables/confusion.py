@@ -1,16 +1,20 @@
 """The confusion matrices of MAP and Ord-MAP."""
 
-import math
-
 import polars as pl
 
 from ordmap_polars._core.arguments import Ties, parse_ties
 from ordmap_polars._core.parameters import prepare_ties
-from ordmap_polars._statistics.accumulators import create_row_accumulator
+from ordmap_polars._statistics.accumulators import (
+    create_row_accumulator,
+)
 from ordmap_polars._statistics.aggregation import aggregate_cells
-from ordmap_polars._statistics.kernels.decisions import accumulate_confusion
+from ordmap_polars._statistics.kernels.decisions import ConfusionState, update_confusion
 from ordmap_polars._statistics.sources import Data
-from ordmap_polars._statistics.table_input import IntoColumn, IntoColumns, open_model_input
+from ordmap_polars._statistics.table_input import (
+    IntoColumn,
+    IntoColumns,
+    open_model_input,
+)
 from ordmap_polars._statistics.table_options import (
     ItemClasses,
     ItemKind,
@@ -21,7 +25,6 @@ from ordmap_polars._statistics.table_options import (
 from ordmap_polars._statistics.table_output import create_table
 from ordmap_polars.exceptions import LimitError
 
-_RULE_NAMES = ("map", "ordmap")
 _MAX_LABEL_COUNT = 2_000
 
 
@@ -77,11 +80,16 @@ def confusion(
             t"`confusion` has a row for each pair of labels, and takes at most "
             t"{_MAX_LABEL_COUNT:,} labels; got {len(label_series):,}. Use a coarser scale"
         )
-    axes = {"rule": pl.Series(_RULE_NAMES), "truth": label_series, "predicted": label_series}
-    shape = tuple(map(len, axes.values()))
+    pair_count = len(label_series) ** 2
     accumulator = create_row_accumulator(
-        table_input, table_input.items[0], accumulate_confusion, math.prod(shape), parameters
+        table_input,
+        table_input.items[0],
+        update_confusion,
+        ConfusionState.measure_size(pair_count),
+        parameters,
+        entry_count=pair_count,
     )
     cells = aggregate_cells(table_input, [accumulator])
-    values = {"weight": cells.states[0].reshape(cells.group_count, *shape)}
+    axes = {"rule": pl.Series(["map", "ordmap"]), "truth": label_series, "predicted": label_series}
+    values = {"weight": cells.states[0].reshape(cells.group_count, *map(len, axes.values()))}
     return create_table(table_input, cells.group_keys, axes, values)

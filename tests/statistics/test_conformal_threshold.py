@@ -61,6 +61,39 @@ def compute_expected_threshold(rows):
     return [*scores, math.inf][-(-4 * (len(scores) + 1) // 5) - 1]
 
 
+def measure_cell_coverages(decimals, cell_names, **options):
+    """Return each cell's coverage, averaged over the samples that set the thresholds."""
+    new_rows, parts = simulate_rare_ends(20_000, 1000, decimals), []
+    for seed in range(40):
+        held_out = simulate_rare_ends(1500, seed, decimals)
+        threshold = om.conformal_threshold(held_out, "p", truth="y", labels=STARS, **options)
+        rows = new_rows.join(threshold, on="g") if "by" in options else new_rows
+        interval = om.Ordmap("p").conformal_interval(
+            pl.col("threshold") if "by" in options else threshold, STARS
+        )
+        parts.append(rows.select("y", "g", interval).unnest("p"))
+    coverage = pl.col("y").is_between("lower", "upper").mean().alias("coverage")
+    return pl.concat(parts).group_by(cell_names).agg(coverage)["coverage"]
+
+
+@pytest.mark.parametrize("decimals", [None, 0], ids=["distinct", "tied"])
+@pytest.mark.parametrize(
+    ("options", "cell_names"),
+    [
+        ({"per_label": True}, ["y"]),
+        ({"by": "g"}, ["g"]),
+        ({"per_label": True, "by": "g"}, ["y", "g"]),
+    ],
+    ids=["per_label", "by", "both"],
+)
+def test_coverage_holds_in_each_cell(decimals, options, cell_names):
+    coverages = measure_cell_coverages(decimals, cell_names, **options)
+    assert coverages.min() > 0.88
+    if decimals is None:
+        assert coverages.min() < 0.92
+        assert measure_cell_coverages(decimals, cell_names).min() < 0.8
+
+
 @pytest.mark.parametrize("row_count", [150, 70_000])
 def test_each_threshold_comes_from_its_own_rows(row_count):
     frame = set_nulls(set_nulls(simulate_rare_ends(row_count, 0), "y", 7), "p", 11)
