@@ -9,7 +9,8 @@ from ordmap_polars._statistics.items import Item
 from ordmap_polars.exceptions import InvalidRowError
 
 #: The default `na_values` of `pandas.read_csv` and `read_excel` that could be a label.
-_NULL_SPELLINGS = ("None", "NA", "N/A", "n/a", "<NA>", "#N/A", "#NA", "NULL", "null", "NaN", "nan")
+#: Labels match in any case.
+_NULL_SPELLINGS = ("None", "NA", "N/A", "<NA>", "#N/A", "#NA", "null", "NaN")
 
 
 def validate_pandas_labels(

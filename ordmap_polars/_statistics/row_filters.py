@@ -81,4 +81,9 @@ def _find_blank_values(column: pl.Series) -> pl.Series:
                 if not (is_blank := is_blank & _find_blank_values(field)).any():
                     break
             return is_blank
+        case pl.List() | pl.Array():  # and `pl.concat_list` a list of nulls
+            elements = column.explode(empty_as_null=False, keep_nulls=False)
+            if elements.has_nulls():
+                lists = column.cast(pl.List(elements.dtype)).list
+                return ((lists.drop_nulls().list.len() == 0) & (lists.len() > 0)).fill_null(True)
     return column.is_null()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import polars as pl
 import pyarrow as pa
 
+from ordmap_polars._labels.scale import is_blank
 from ordmap_polars.exceptions import ArgumentError, ColumnTypeError
 lazy from ordmap_polars._statistics.relations import RelationScanner
 
@@ -36,6 +37,8 @@ class Source:
 
 def open_source(data: Data, expressions: Collection[pl.Expr]) -> Source:
     """Columns that `expressions` do not use may have any type."""
+    if isinstance(data, pl.DataFrame) and any(dtype.is_object() for dtype in data.dtypes):
+        return Source(_convert_columns(data.to_dict().items(), expressions).lazy(), data.columns)
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return Source(data.lazy())
     if _is_instance(data, "duckdb", "DuckDBPyRelation"):
@@ -78,9 +81,9 @@ def _convert_columns(
 
 
 def _convert_column(name: str, column: Any) -> pl.Series:
-    if isinstance(column, pl.Series):
-        return column
     try:
+        if isinstance(column, pl.Series):
+            return _convert_codes(column.to_list()) if column.dtype.is_object() else column
         is_arrow = isinstance(column, pa.ChunkedArray)
         array = pa.chunked_array(column if is_arrow else _convert_from_pandas(column))
         if not _has_polars_type(array.type):
@@ -95,8 +98,18 @@ def _convert_column(name: str, column: Any) -> pl.Series:
 
 
 def _convert_from_pandas(column: Any) -> Any:
-    array = pa.array(column, from_pandas=True)
+    try:
+        array = pa.array(column, from_pandas=True)
+    except pa.ArrowInvalid, pa.ArrowTypeError:
+        array = _convert_codes(column.where(column.notna(), None).tolist()).to_arrow()
     return array if isinstance(array, pa.ChunkedArray) else [array]
+
+
+def _convert_codes(values: list[object]) -> pl.Series:
+    """Numbers mixed with text, as Stata's `.a` gives, become text. Labels match that alike."""
+    if others := set(map(type, values)) - {str, int, float, type(None)}:
+        raise TypeError(f"it holds Python objects of the type {others.pop().__name__}")
+    return pl.Series([None if is_blank(x) else str(x) for x in values], dtype=pl.String)
 
 
 def _has_polars_type(arrow_type: Any) -> bool:
