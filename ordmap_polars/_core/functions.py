@@ -54,6 +54,8 @@ class Function:
     prepare: Callable[..., RecordValue] = lambda _: NO_PARAMETERS
     requirements: Requirement = Requirement.NONE
     max_label_count: int = MAX_LABELS
+    #: None leaves it to a calibrator or, in an aggregate, to the column's type.
+    default_kind: str | None = "probabilities"
 
     @cached_property
     def row_parameter(self) -> Parameter | None:

@@ -102,6 +102,12 @@ def plan_call(call: Call, types: Mapping[str, ColumnType]) -> CallPlan:
         if parameter.is_per_label and isinstance(value := call.arguments.get(parameter.name), tuple)
     }
     options = _apply_calibrator(call, types["p"])
+    if (
+        isinstance(function, Aggregate)
+        and options.kind is None
+        and holds_answers(types["p"], options)
+    ):
+        options = replace(options, kind="answers")
     read = plan_read(types["p"], options, truth_type, next(iter(lengths.values()), None))
     for name, length in lengths.items():
         _validate_label_count(name, length, read)
@@ -120,6 +126,13 @@ def plan_call(call: Call, types: Mapping[str, ColumnType]) -> CallPlan:
     return CallPlan(
         read, function.kernel, function.result, *inputs, ignores_padding=function.ignores_padding
     )
+
+
+def holds_answers(column_type: ColumnType, options: Options) -> bool:
+    """Return whether a survey statistic reads the column as answers, without kind="answers"."""
+    if column_type.category in ("text", "null"):  # text can also hold probabilities
+        return options.kind is None and options.scale is not None
+    return column_type.is_label and options.kind in (None, "probabilities")
 
 
 def validate_weights_type(weights_type: ColumnType) -> None:

@@ -1,21 +1,34 @@
 """One entry for each function, which drives both engines."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
-from ordmap_polars._core import arguments, parameters, results
+from ordmap_polars._core import arguments, parameters, results, summaries
 from ordmap_polars._core.calibrator import parse_calibrator
 from ordmap_polars._core.functions import Aggregate, Entry, Parameter, Requirement, RowFunction
 from ordmap_polars._kernels.calibrator import compute_recalibrated
 from ordmap_polars._kernels.functions import expectations, probabilities, quantiles, scores
-from ordmap_polars._kernels.statistics import metrics, pool
+from ordmap_polars._kernels.statistics import metrics, pool, summary
 
 _ROW, _LABELS = "[0.4, 0.25, 0.35]", "['low', 'mid', 'high']"
 _SCORES_TRUTH = Requirement.TRUTH | Requirement.SCALE
 
 
-_TIES = Parameter(
-    "ties", arguments.parse_ties, is_leading=False, is_required=False, default="upper"
-)
+def _create_keyword(
+    name: str, parse: Callable[[Any, str], Any], default: str | float | None = None
+) -> Parameter:
+    return Parameter(
+        name,
+        parse,
+        is_leading=False,
+        is_required=False,
+        default=default,
+        is_nullable=default is None,
+    )
+
+
+_TIES = _create_keyword("ties", arguments.parse_ties, "upper")
 
 _ROW_FUNCTIONS = (
     RowFunction(
@@ -188,6 +201,7 @@ _ROW_FUNCTIONS = (
         result=results.LIST,
         parameters=(Parameter("calibrator", parse_calibrator, is_nullable=True),),
         prepare=parameters.prepare_calibrator,
+        default_kind=None,
         requirements=Requirement.SCALE,
     ),
 )
@@ -228,6 +242,25 @@ _AGGREGATES = (
         requirements=Requirement.TRUTH,
         max_label_count=1_000,
         adds_counts=False,
+    ),
+    Aggregate(
+        "summarize",
+        "An aggregate: the median, and the top, bottom and net shares and the mean with intervals.",
+        "'high', " + _LABELS,
+        state_type=summary.SummaryState,
+        update=summary.update_summary,
+        update_with_answer=summary.update_summary_with_answer,
+        finalize=summary.finalize_summary,
+        result_type=summary.SummaryResult,
+        parameters=(
+            _create_keyword("top", summaries.parse_label_count),
+            _create_keyword("bottom", summaries.parse_label_count),
+            _create_keyword("scores", arguments.parse_numbers),
+            _create_keyword("confidence", arguments.parse_confidence, 0.95),
+        ),
+        prepare=summaries.prepare_summary,
+        requirements=Requirement.ASCENT,
+        default_kind=None,
     ),
 )
 

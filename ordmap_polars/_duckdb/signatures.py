@@ -33,13 +33,12 @@ def list_parameters(function: Function) -> tuple[SqlParameter, ...]:
     columns = ["p", "truth"] if Requirement.TRUTH in function.requirements else ["p"]
     weights = SqlParameter("weights", default=1, is_read_per_row=True)
     own = list(map(convert_parameter, function.parameters))
-    has_calibrator = any(parameter.name == "calibrator" for parameter in own)
     return (
         *(SqlParameter(name, is_required=True, is_read_per_row=True) for name in columns),
         *(parameter for parameter in own if not parameter.is_named_only),
         SqlParameter("labels"),
         *([weights] if isinstance(function, Aggregate) else []),
-        *create_keywords(classes=None, kind=None if has_calibrator else "probabilities"),
+        *create_keywords(classes=None, kind=function.default_kind),
         *(parameter for parameter in own if parameter.is_named_only),
         *create_keywords(strict=True, missing=None, unmatched_tolerance=None),
     )

@@ -103,7 +103,8 @@ def add_answers(arguments: KernelArguments, first_row: int, count: int) -> int:
         if layout.label_count < layout.read_count and label_index >= 0:
             label_index = arguments.plan.result_indices[label_index]
         weight = arguments.row_weights[index] if layout.has_weights else 1.0
-        if weight >= 0:
+        # A row that is null in every column is a file's blank line, not a part of the sample.
+        if weight >= 0 and (layout.has_weights or label_index != codes.BLANK_INDEX):
             update_state_with_answer(label_index, weight, locate_state(arguments, row))
     return 0
 

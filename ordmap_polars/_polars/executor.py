@@ -2,7 +2,7 @@
 
 import ctypes
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
 from typing import Any
 lazy from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +24,8 @@ from ordmap_polars.exceptions import ArgumentError
 
 #: Fewer narrow rows than this do not repay a thread. A streaming query's batches stay below it.
 _ROWS_PER_THREAD = 100_000
+#: An aggregate adds up parts of this length, so that its rounding does not depend on the threads.
+_ROWS_PER_PART = 2**17
 #: Shorter chunks are cheaper to copy together than to run one by one.
 _ROWS_PER_CHUNK = 10_000
 #: The most labels of a narrow row, and the space reserved for a list of unknown length.
@@ -118,11 +120,7 @@ class Executor:
             for start, length in _split_rows(column.chunk_lengths(), thread_count)
         ]
         evaluate_part = partial(self._use_thread_state, action=self._compute_result)
-        if thread_count == 1:
-            return pl.concat(map(evaluate_part, parts), rechunk=False)
-        # Threads of our own: Polars' pool may be waiting for this call, or be gone after a fork.
-        with ThreadPoolExecutor(thread_count) as pool:
-            return pl.concat(pool.map(evaluate_part, parts), rechunk=False)
+        return pl.concat(_map_in_threads(evaluate_part, parts, thread_count), rechunk=False)
 
     def accumulate(
         self,
@@ -156,6 +154,27 @@ class Executor:
             thread.run(self._select_kernel(thread), inputs)
 
         self._use_thread_state(inputs, add_rows)
+
+    def sum_runs(self, inputs: Inputs, lengths: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+        """Return a state for each run of consecutive rows, given the runs' lengths."""
+        assert self.plan.accumulation is not None
+        state_size, stops = self.plan.accumulation.state_size, lengths.cumsum()
+
+        def sum_part(start: int) -> tuple[int, np.ndarray[Any, Any]]:
+            stop = min(start + _ROWS_PER_PART, row_count)
+            first, last = stops.searchsorted([start, stop - 1], "right")
+            part_lengths = np.diff(np.minimum(stops[first : last + 1], stop), prepend=start)
+            sums = np.zeros((len(part_lengths), state_size))
+            indices = np.arange(len(sums), dtype=np.uint32).repeat(part_lengths)
+            part = {name: series[start:stop] for name, series in inputs.items()}
+            self.accumulate(part, sums, indices if last > first else None)
+            return first, sums
+
+        row_count, states = len(inputs["p"]), np.zeros((len(lengths), state_size))
+        starts = range(0, row_count, _ROWS_PER_PART)
+        for first, sums in _map_in_threads(sum_part, starts, min(_get_thread_count(), len(starts))):
+            states[first : first + len(sums)] += sums
+        return states
 
     def find_truth_indices(self, truth: pl.Series) -> np.ndarray[Any, Any]:
         """Return each label's index as an int32. It is negative where there is no answer."""
@@ -216,6 +235,17 @@ class Executor:
 @cache
 def _get_thread_count() -> int:
     return pl.thread_pool_size()
+
+
+def _map_in_threads[T, R](
+    function: Callable[[T], R], parts: Iterable[T], thread_count: int
+) -> Iterator[R]:
+    if thread_count <= 1:
+        yield from map(function, parts)
+        return
+    # Threads of our own: Polars' pool may be waiting for this call, or be gone after a fork.
+    with ThreadPoolExecutor(thread_count) as pool:
+        yield from pool.map(function, parts, buffersize=2 * thread_count)
 
 
 def _broadcast(inputs: Inputs) -> Inputs:

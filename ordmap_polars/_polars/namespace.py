@@ -39,13 +39,14 @@ class Ordmap:
         The label that each position or field holds, where that is not the scale's order, such as
         scikit-learn's `model.classes_`. A label that it omits has probability 0.
     kind
-        What the values are: "probabilities", "counts", "logits", "cumulative", "exceedance", or
-        "answers" for observed labels.
+        What the values are: "probabilities", "counts", "logits", "logprobs", "cumulative",
+        "exceedance", or "answers" for observed labels.
     strict
         Whether an invalid row is an error. If false, it gives null.
     missing
         Non-response labels, such as "Don't know". Such an answer or truth is null. They are
-        removed from the scale, and their mass is dropped after validation.
+        removed from the scale, and their mass is dropped after validation. False says that every
+        label is a point on the scale.
     unmatched_tolerance
         For maps and pairs, the share of a row's mass that may lie outside the scale and be
         dropped. The default is the sum tolerance, min(0.005 * K, 0.05).
@@ -844,6 +845,54 @@ class Ordmap:
         """
         options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
         return self._build("metrics", options, truth=truth, weights=weights, ties=ties)
+
+    def summarize(
+        self,
+        labels: Labels | pl.Enum | None = None,
+        *,
+        top: int | None = None,
+        bottom: int | None = None,
+        scores: Iterable[Any] | None = None,
+        confidence: float = 0.95,
+        weights: str | pl.Expr | None = None,
+        classes: Labels | pl.Enum | None = None,
+        kind: Kind | None = None,
+        strict: bool = True,
+        missing: Missing | None = None,
+        unmatched_tolerance: float | None = None,
+    ) -> pl.Expr:
+        """Aggregate to the median, and to the top, bottom and net share and the mean with intervals.
+
+        It equals `summarize_items` on the group's rows alone. Without `kind`, a column of numbers,
+        text or an Enum is read as answers. Probabilities and counts get estimates only.
+
+        Parameters
+        ----------
+        top, bottom, scores
+            See `summarize_items`.
+        confidence
+            The level of the intervals.
+        weights
+            A column of finite, non-negative weights. Rows with a null weight are left out.
+        labels, classes, kind, strict, missing, unmatched_tolerance
+            See `Ordmap`.
+
+        Returns
+        -------
+        pl.Expr
+            A struct `{n, median, top, bottom, net, mean}`, whose last four fields are each a struct
+            `{estimate, se, lower, upper}`.
+
+        Examples
+        --------
+        >>> df = pl.DataFrame({"recommend": [10, 9, 9, 7, 3]})
+        >>> summary = df.select(pl.col("recommend").ordmap.summarize(range(11), top=2, bottom=7))
+        >>> round(summary.item()["net"]["estimate"], 2)
+        0.4
+        """
+        options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+        arguments = {"top": top, "bottom": bottom, "scores": scores, "confidence": confidence}
+        return self._build("summarize", options, weights=weights, **arguments)
 
     def _build(self, name: str, options: Options, **arguments: object) -> pl.Expr:
         column_names = ["truth"] if "truth" in arguments else []

@@ -47,6 +47,17 @@ class Step:
         return pl.map_batches(inputs, self, self.dtype, is_elementwise=True)
 
 
+class ArrayStep(Step):
+    """Gives a function's lists as arrays."""
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return pl.Array(pl.Float64, self.executor.plan.read.label_count)
+
+    def __call__(self, columns: Sequence[pl.Series], **_: object) -> pl.Series:
+        return super().__call__(columns).list.to_array(self.executor.plan.read.label_count)
+
+
 class TermStep(Step):
     """Gives each row its own state of an aggregate, as a struct."""
 
@@ -73,14 +84,12 @@ class GroupStep(FinalStep):
     """Aggregates each list of input rows."""
 
     def __call__(self, columns: Sequence[pl.Series], **_: object) -> pl.Series:
-        groups, accumulation = columns[0], self.executor.plan.accumulation
-        assert accumulation is not None
-        states = np.zeros((len(groups), accumulation.state_size))
+        return pl.concat(map(self._aggregate_chunk, columns[0].get_chunks()))
+
+    def _aggregate_chunk(self, groups: pl.Series) -> pl.Series:
         lengths = groups.list.len().fill_null(0).cast(pl.Int64).to_numpy()
-        group_indices = np.arange(len(groups), dtype=np.uint32).repeat(lengths)
         rows = groups.drop_nulls().explode(empty_as_null=False).struct.unnest()
-        self.executor.accumulate(rows.to_dict(), states, group_indices)
-        return self.finalize_states(states)
+        return self.finalize_states(self.executor.sum_runs(rows.to_dict(), lengths))
 
 
 @lru_cache(maxsize=64)  # on a small frame, planning costs more than the rows do

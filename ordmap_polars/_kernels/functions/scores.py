@@ -10,6 +10,12 @@ _LOG_LOSS_FLOOR = 1e-15
 
 
 @kernel
+def indicate(condition: bool) -> float:
+    """Return 1 or 0. Outside a SIMD loop, a `select` of floats by an integer is a branch."""
+    return 1.0 * condition
+
+
+@kernel
 def compute_abs_error(row: Row, parameters: TieParameters) -> int:
     return abs(find_median(row, parameters.tie_offset) - row.truth_index)
 
@@ -19,7 +25,7 @@ def compute_ranked_score(row: Row, truth_index: int) -> float:
     cumulative = sum_of_squares = 0.0
     for index in range(len(row.masses) - 1):
         cumulative += row.masses[index]
-        error = cumulative - select(truth_index <= index, row.total, 0.0)
+        error = cumulative - row.total * indicate(truth_index <= index)
         sum_of_squares += error * error
     return sum_of_squares / (row.total * row.total)
 
@@ -33,21 +39,20 @@ def compute_rps(row: Row, _: Record) -> float:
 def find_truth_probability(row: Row) -> float:
     mass = 0.0
     for index in range(len(row.masses)):
-        mass = select(index == row.truth_index, row.masses[index], mass)
+        mass += row.masses[index] * indicate(index == row.truth_index)
     return mass / row.total
 
 
 @kernel
 def compute_log_loss(row: Row, _: Record) -> float:
-    probability = find_truth_probability(row)
-    return 0.0 - compute_log(select(probability > _LOG_LOSS_FLOOR, probability, _LOG_LOSS_FLOOR))
+    return 0.0 - compute_log(max(_LOG_LOSS_FLOOR, find_truth_probability(row)))
 
 
 @kernel
 def compute_brier(row: Row, _: Record) -> float:
     sum_of_squares = 0.0
     for index in range(len(row.masses)):
-        error = row.masses[index] - select(index == row.truth_index, row.total, 0.0)
+        error = row.masses[index] - row.total * indicate(index == row.truth_index)
         sum_of_squares += error * error
     return sum_of_squares / (row.total * row.total)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Span, kernel
 from ordmap_polars._compiler.states import State
+from ordmap_polars._kernels.functions.scores import indicate
 from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.validation import sum_masses
 
@@ -32,7 +33,7 @@ class DecisionMetrics(NamedTuple):
 @kernel
 def score_error(error: int) -> tuple[float, float, float]:
     """Return a row's `mae`, `accuracy` and `within_one`, from its error in steps."""
-    return 1.0 * error, select(error == 0, 1.0, 0.0), select(error <= 1, 1.0, 0.0)
+    return 1.0 * error, indicate(error == 0), indicate(error <= 1)
 
 
 @kernel
@@ -69,10 +70,10 @@ def compute_decision_metrics(state: DecisionState) -> DecisionMetrics:
     for index in range(last + 1):
         weight = state.weights_by_truth[index]
         mae += state.errors_by_truth[index] / total
-        worst_mae += weight / total * select(2 * index > last, index, last - index)
+        worst_mae += weight / total * max(index, last - index)
         if weight > 0:
             label_mae = state.errors_by_truth[index] / weight
-            largest_mae = select(largest_mae >= label_mae, largest_mae, label_mae)
+            largest_mae = max(label_mae, largest_mae)
             mae_sum += label_mae
             present_count += 1
     chance_error = compute_chance_error(state, total)

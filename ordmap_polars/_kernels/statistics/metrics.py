@@ -1,15 +1,18 @@
 """The metrics of a model: those of its Ord-MAP labels, its scores and its calibration."""
 
-import math
 from typing import Annotated
 
-from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Record, Span, kernel
 from ordmap_polars._compiler.states import State
 from ordmap_polars._constants import TIE_TOLERANCE
 from ordmap_polars._kernels.aggregation import Count
 from ordmap_polars._kernels.functions.quantiles import TieParameters, find_median
-from ordmap_polars._kernels.functions.scores import compute_brier, compute_log_loss, compute_rps
+from ordmap_polars._kernels.functions.scores import (
+    compute_brier,
+    compute_log_loss,
+    compute_rps,
+    indicate,
+)
 from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.statistics.decisions import (
     DecisionState,
@@ -49,22 +52,33 @@ class MetricsResult(State):
 def find_bin(probability: float, bin_count: int) -> int:
     """Bins have equal widths, and include their upper edge."""
     position = (probability - TIE_TOLERANCE) * bin_count
-    return math.trunc(select(position > 0, position, 0.0))
+    return int(position)  # which rounds a small negative to 0
 
 
 @kernel
-def update_metrics(row: Row, parameters: TieParameters, state: MetricsState) -> None:
+def add_scored_row(
+    row: Row, predicted_index: int, scores: tuple[float, float, float], state: MetricsState
+) -> None:
+    """`scores` is the row's `rps`, `log_loss` and `brier`."""
+    rps, log_loss, brier = scores
     state.row_count += 1.0
-    state.rps_sum += row.weight * compute_rps(row, parameters)
-    state.log_loss_sum += row.weight * compute_log_loss(row, parameters)
-    state.brier_sum += row.weight * compute_brier(row, parameters)
-    add_decision(row, find_median(row, parameters.tie_offset), state.decisions)
+    state.rps_sum += row.weight * rps
+    state.log_loss_sum += row.weight * log_loss
+    state.brier_sum += row.weight * brier
+    add_decision(row, predicted_index, state.decisions)
     inverse, cumulative = 1 / row.total, 0.0
     for index in range(len(row.masses) - 1):
         cumulative += row.masses[index]
         predicted = cumulative * inverse
-        residual = predicted - select(row.truth_index <= index, 1.0, 0.0)
+        residual = predicted - indicate(row.truth_index <= index)
         state.residuals[index * BIN_COUNT + find_bin(predicted, BIN_COUNT)] += row.weight * residual
+
+
+@kernel
+def update_metrics(row: Row, parameters: TieParameters, state: MetricsState) -> None:
+    rps, brier = compute_rps(row, parameters), compute_brier(row, parameters)
+    scores = rps, compute_log_loss(row, parameters), brier
+    add_scored_row(row, find_median(row, parameters.tie_offset), scores, state)
 
 
 @kernel
