@@ -5,6 +5,7 @@ lazy import altair as alt
 
 from ordmap_polars._labels.scale import Labels
 from ordmap_polars.plot import _tables, _vega
+from ordmap_polars.plot._categories import find_categories
 from ordmap_polars.plot._colors import create_sequential_colors
 from ordmap_polars.plot._text import create_keys
 
@@ -46,7 +47,7 @@ def calibration(
         calibration, "om.calibration", ["label", "predicted", "observed", "n"]
     )
     scale = _tables.resolve_scale(table["label"], labels)
-    groups = _tables.find_categories(keys.get_columns(), len(table))
+    groups = find_categories(keys.get_columns(), len(table))
     width = _vega.parse_width(width, default=320 if len(groups) == 1 else 180)
     points = table.with_columns(
         label=_tables.find_label_indices(table["label"], scale), group=groups.indices
@@ -86,4 +87,5 @@ def calibration(
         width=width,
         height=width,
     )
-    return _vega.wrap_panels(chart, groups, _vega.count_columns(len(groups), _MAX_PANEL_COLUMNS))
+    column_count = _vega.count_columns(len(groups), _MAX_PANEL_COLUMNS)
+    return _vega.add_title(_vega.wrap_panels(chart, groups, column_count), None, groups)

@@ -5,11 +5,12 @@ lazy import altair as alt
 
 from ordmap_polars._labels.scale import Labels
 from ordmap_polars.plot import _tables, _vega
+from ordmap_polars.plot._categories import find_categories
+from ordmap_polars.plot._rows import compute_row_height, create_row_encoding
 from ordmap_polars.plot._text import (
     LINE_HEIGHT,
     OFFSET_EXPRESSION,
     create_keys,
-    escape_text,
     measure_width,
 )
 
@@ -50,11 +51,13 @@ def confusion(confusion: pl.DataFrame, *, labels: Labels | pl.Enum | None = None
         confusion, "om.confusion", ["rule", "truth", "predicted", "weight"]
     )
     scale = _tables.resolve_scale(pl.concat([table["truth"], table["predicted"]]), labels)
-    groups = _tables.find_categories(keys.get_columns(), len(table))
+    groups = find_categories(keys.get_columns(), len(table))
+    rules = find_categories([table["rule"]], len(table))
     cells = table.with_columns(
         truth=_tables.find_label_indices(table["truth"], scale),
         predicted=_tables.find_label_indices(table["predicted"], scale),
         group=groups.indices,
+        rule=rules.indices,
     )
     _tables.require_distinct_rows(cells.drop("weight"), "rule")
     weight = pl.col("weight")
@@ -62,13 +65,15 @@ def confusion(confusion: pl.DataFrame, *, labels: Labels | pl.Enum | None = None
 
     label_keys = create_keys(scale.texts, _LABEL_LINE_LENGTH)
     group_keys = create_keys(groups.texts, _vega.LEGEND_LINE_LENGTH)
+    rule_names = (_RULE_NAMES.get(text, text) for text in rules.texts)
+    rule_keys = create_keys(rule_names, _vega.LEGEND_LINE_LENGTH)
     records = cells.filter(pl.col("share").is_finite()).to_dicts()
     for record in records:
         truth, predicted = record["truth"], record["predicted"]
         names = [f"true {scale.texts[truth]}", f"predicted {scale.texts[predicted]}"]
         record |= {
             "group": group_keys[record["group"]],
-            "rule": escape_text(_RULE_NAMES.get(record["rule"], str(record["rule"]))),
+            "rule": rule_keys[record["rule"]],
             "truth": label_keys[truth],
             "predicted": label_keys[predicted],
             "description": _vega.format_description(
@@ -89,7 +94,7 @@ def confusion(confusion: pl.DataFrame, *, labels: Labels | pl.Enum | None = None
     )
     base = alt.Chart().encode(
         x=alt.X("predicted:N", title="Predicted", axis=x_axis).scale(domain=label_keys),
-        y=_vega.create_row_encoding("truth", label_keys, "True"),
+        y=create_row_encoding("truth", label_keys, "True"),
         **_vega.DESCRIPTION,
     )
     color = alt.Color("share:Q", title="Share of true label").legend(format=".0%")
@@ -101,8 +106,9 @@ def confusion(confusion: pl.DataFrame, *, labels: Labels | pl.Enum | None = None
         data=_vega.create_data(records),
         layer=[base.mark_rect().encode(color=color.scale(domain=[0, 1], scheme="blues")), numbers],
         width=alt.Step(_CELL_WIDTH if is_rotated else cell_width),
-        height=alt.Step(_vega.compute_row_height(label_keys) + 6),
+        height=alt.Step(compute_row_height(label_keys) + 6),
     )
-    header = alt.Header(title=None, labelFontWeight="bold", labelFontSize=_vega.FONT_SIZE)
-    row = _vega.create_row_panels(groups.title) if groups.title else alt.Undefined
+    header = _vega.create_header("")
+    row_header = _vega.create_header(groups.title, labelAngle=0, labelAlign="left")
+    row = alt.Row("group:N", header=row_header) if groups.title else alt.Undefined
     return chart.facet(column=alt.Column("rule:N", header=header), row=row)

@@ -1,29 +1,16 @@
-"""Validates a chart's table, and finds its groups and its scale."""
+"""Validates a chart's table, and finds its scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
-from ordmap_polars._core.options import parse_options
+from ordmap_polars._core.options import parse_options, validate_labels
 from ordmap_polars._labels.scale import Labels, Scale
 from ordmap_polars.exceptions import ArgumentError, ScaleError
 
-_NULL_TEXT = "(missing)"
 
-
-@dataclass(frozen=True)
-class Categories:
-    """The distinct combinations of some columns' values, in sort order."""
-
-    #: The columns' names, or "" for no columns, which give one category.
-    title: str
-    texts: list[str]
-    #: The category of each row of the table.
-    indices: pl.Series
-
-    def __len__(self) -> int:
-        return len(self.texts)
+def has_columns(table: object, *names: str) -> bool:
+    return isinstance(table, pl.DataFrame) and set(names) <= set(table.columns)
 
 
 def split_table(
@@ -46,31 +33,6 @@ def split_table(
     return table[:, :start], table.select(used)
 
 
-def find_categories(columns: Sequence[pl.Series], row_count: int) -> Categories:
-    """Return the categories of `columns`. An Enum sorts in its own order, and null sorts last."""
-    if not columns:
-        return Categories("", [""], pl.zeros(row_count, pl.UInt32, eager=True))
-    frame = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
-    distinct = frame.unique().sort(frame.columns, nulls_last=True)
-    indexed = frame.join(
-        distinct.with_row_index(), on=frame.columns, nulls_equal=True, maintain_order="left"
-    )
-    title = ", ".join(column.name for column in columns)
-    return Categories(title, [*map(_format_category, distinct.rows())], indexed["index"])
-
-
-def find_rows_and_groups(keys: pl.DataFrame, item: str, row_count: int) -> tuple[Categories, ...]:
-    """Return the categories of a chart's rows, and of its groups.
-
-    Rows are the values of the column `item`. Without several of those, the groups are the rows.
-    """
-    items = find_categories([column for column in keys if column.name == item], row_count)
-    groups = find_categories([column for column in keys if column.name != item], row_count)
-    if len(items) == 1 and groups.title:
-        return groups, items
-    return Categories("", items.texts, items.indices), groups
-
-
 def require_distinct_rows(indices: pl.DataFrame, first_column: str) -> None:
     """Raise if two rows would be drawn at one position."""
     if indices.is_duplicated().any():
@@ -78,12 +40,6 @@ def require_distinct_rows(indices: pl.DataFrame, first_column: str) -> None:
             t"the table has several rows for one group and `{first_column}`. Keep each group "
             t"column, before `{first_column}`"
         )
-
-
-def sort_rows(table: pl.DataFrame, value: pl.Expr) -> list[int]:
-    """Return the distinct indices in the column `row`, by descending mean of `value`."""
-    means = table.group_by("row").agg(mean=value.mean().round(12))  # rounding preserves ties
-    return means.sort("mean", "row", descending=[True, False], nulls_last=True)["row"].to_list()
 
 
 def resolve_scale(column: pl.Series, labels: Labels | pl.Enum | None) -> Scale:
@@ -94,10 +50,12 @@ def resolve_scale(column: pl.Series, labels: Labels | pl.Enum | None) -> Scale:
         if not column.dtype.is_numeric():
             raise ScaleError(
                 t"the column `{column.name}` is {column.dtype}, which has no order. "
-                t"Pass `labels`, lowest first"
+                t"Pass the `labels` that the table was computed with, lowest first"
             )
         labels = column.drop_nulls().unique().sort().to_list()
-    scale = parse_options(labels).scale
+    options = parse_options(labels, missing=False)
+    validate_labels(options)
+    scale = options.scale
     assert scale is not None
     return scale
 
@@ -112,13 +70,3 @@ def find_label_indices(column: pl.Series, scale: Scale) -> pl.Series:
             t"Pass every label in `labels`"
         )
     return pl.Series([indices[value] for value in values], dtype=pl.Int64)
-
-
-def _format_category(values: tuple[object, ...]) -> str:
-    """Quotes a value that could be read as null, or as two values."""
-    texts = []
-    for value in values:
-        text = str(value)
-        is_ambiguous = text == _NULL_TEXT or (len(values) > 1 and ", " in text)
-        texts.append(_NULL_TEXT if value is None else f'"{text}"' if is_ambiguous else text)
-    return ", ".join(texts)

@@ -19,7 +19,11 @@ _OBJECT_PROPERTY_PATTERN = (
     r"constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf"
     r"|__\w+__"
 )
+#: Control characters but tab and line breaks, surrogates, and XML's two forbidden noncharacters.
+_UNPRINTABLE_PATTERN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
 
+#: The Vega expression for the index in a key.
+INDEX_EXPRESSION = f"toNumber(slice(datum.value, 0, {_INDEX_LENGTH}))"
 #: The Vega expression that turns a key into the lines of an axis, legend or header label.
 LABEL_EXPRESSION = rf"split(replace(slice(datum.value, {_INDEX_LENGTH}), /<\u2060/g, '<'), '\n')"
 #: The Vega expression that centres a label's lines on its band. Vega centres only the first.
@@ -27,24 +31,27 @@ OFFSET_EXPRESSION = f"{-LINE_HEIGHT / 2} * (length({LABEL_EXPRESSION}) - 1)"
 
 
 def escape_text(text: str) -> str:
-    """Split `</` and `<!` with an invisible word joiner.
+    """Return text that is valid in SVG and inert in HTML.
 
-    Altair writes the specification into a script element unescaped, where they are markup.
+    A PNG is rendered from SVG, and a character that XML forbids aborts the process, so it becomes
+    its Python escape sequence. Altair writes the specification into a script element unescaped,
+    where `</` and `<!` are markup, so an invisible word joiner splits them.
     """
+    text = re.sub(_UNPRINTABLE_PATTERN, lambda match: ascii(match[0])[1:-1], text)
     return re.sub(r"<(?=[/!])", "<\u2060", text)
 
 
-def create_title(text: str) -> list[str] | None:
+def create_title(text: str, line_length: int = _TITLE_LINE_LENGTH) -> list[str] | None:
     """Return a title's lines. Vega fails on a property's name, so that gets a word joiner."""
     if re.fullmatch(_OBJECT_PROPERTY_PATTERN, text.strip()):
-        return [f"{text}\u2060"]
-    return escape_text(_wrap_text(text, _TITLE_LINE_LENGTH)).split("\n") if text else None
+        return [f"{text.strip()}\u2060"]
+    return wrap_text(text, line_length) or None
 
 
 def create_keys(texts: Iterable[str], line_length: int) -> list[str]:
     """Return a key for each text, wrapped to `line_length` characters."""
     return [
-        f"{index:0{_INDEX_LENGTH}}{escape_text(_wrap_text(text, line_length))}"
+        f"{index:0{_INDEX_LENGTH}}" + "\n".join(wrap_text(text, line_length))
         for index, text in enumerate(texts)
     ]
 
@@ -60,10 +67,12 @@ def measure_width(keys: Iterable[str]) -> int:
     return CHARACTER_WIDTH * max(map(len, lines))
 
 
-def _wrap_text(text: str, line_length: int) -> str:
-    """Long text gets longer lines, because truncation could make two labels equal."""
-    word_length = max(map(len, text.split()), default=0)
-    line_length = max(line_length, min(word_length, _MAX_UNBROKEN_WORD_LENGTH))
+def wrap_text(text: str, line_length: int) -> list[str]:
+    """Return escaped lines. Long text gets longer lines: truncation could make two labels equal."""
+    words = escape_text(text).split()
+    text = " ".join(words)
+    word_length = min(max(map(len, words), default=0), _MAX_UNBROKEN_WORD_LENGTH)
+    line_length = max(line_length, word_length, len(text) // _MAX_LINE_COUNT)
     while len(lines := textwrap.wrap(text, line_length)) > _MAX_LINE_COUNT:
-        line_length += line_length // 4
-    return "\n".join(lines)
+        line_length += 1 + line_length // 4
+    return lines

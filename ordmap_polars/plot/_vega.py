@@ -8,11 +8,11 @@ lazy from importlib import import_module
 lazy import altair as alt
 
 from ordmap_polars._core.arguments import parse_number
-from ordmap_polars.plot._tables import Categories
+from ordmap_polars.exceptions import ArgumentError
+from ordmap_polars.plot._categories import Categories
 from ordmap_polars.plot._text import (
     LABEL_EXPRESSION,
     LINE_HEIGHT,
-    OFFSET_EXPRESSION,
     count_lines,
     create_keys,
     create_title,
@@ -20,10 +20,13 @@ from ordmap_polars.plot._text import (
     measure_width,
 )
 
+#: An alias is lazy, so that a dataclass with such a field does not import Altair.
+type XEncoding = alt.X
+
 FONT_SIZE = 11
 TEXT_COLOR = "#333333"
+MUTED_COLOR = "#666666"
 GRID_COLOR = "#e8e8e8"
-ROW_LINE_LENGTH = 50
 LEGEND_LINE_LENGTH = 30
 
 #: A label limit of 0 turns off truncation.
@@ -31,6 +34,17 @@ LABEL_STYLE: dict[str, Any] = {
     "labelExpr": LABEL_EXPRESSION,
     "labelFontSize": FONT_SIZE,
     "labelLimit": 0,
+}
+#: A value axis has only its labels and a light grid.
+VALUE_AXIS_STYLE: dict[str, Any] = {
+    "domain": False,
+    "ticks": False,
+    "grid": True,
+    "gridColor": GRID_COLOR,
+    "labelColor": MUTED_COLOR,
+    "labelFlush": False,
+    "labelPadding": 5,
+    "labelSeparation": 4,
 }
 #: With explicit text, Vega-Lite builds no expression from a title, which can be a user's text.
 DESCRIPTION: dict[str, Any] = {"tooltip": "description:N", "description": "description:N"}
@@ -59,10 +73,20 @@ def select_one_row() -> alt.Chart:
     return alt.Chart().transform_aggregate(row_count="count()")
 
 
-def draw_zero_line() -> alt.Chart:
+def draw_zero_line(channel: str = "x") -> alt.Chart:
     # Unclipped, the stroke makes a panel one pixel taller than its neighbours.
-    rule: alt.Chart = select_one_row().mark_rule(color="#555555", clip=True, aria=False)
-    return rule.encode(x=alt.datum(0))
+    rule: alt.Chart = select_one_row().mark_rule(color="#888888", clip=True, aria=False)
+    position: dict[str, Any] = {channel: alt.datum(0)}
+    return rule.encode(**position)
+
+
+def create_panel(
+    records: Sequence[dict[str, Any]], layers: list[Any], width: int, height: int | alt.Step
+) -> alt.LayerChart:
+    """Return the layers without a frame."""
+    view = alt.ViewBackground(stroke=None)
+    data = create_data(records)
+    return alt.LayerChart(data=data, layer=layers, width=width, height=height, view=view)
 
 
 def format_description(names: Sequence[str], value: str) -> str:
@@ -70,42 +94,33 @@ def format_description(names: Sequence[str], value: str) -> str:
     return escape_text(f"{' · '.join(filter(None, names))}: {value}")
 
 
-def create_row_encoding(
-    field: str, keys: list[str], title: str, *, padding: int = 6, **style: Any
-) -> alt.Y:
-    """Return a y encoding with a band for each key."""
-    axis = alt.Axis(
-        **LABEL_STYLE,
-        labelLineHeight=LINE_HEIGHT,
-        labelOffset=alt.ExprRef(OFFSET_EXPRESSION),
-        labelPadding=padding,
-        maxExtent=padding + 2 * measure_width(keys),
-        titlePadding=10,
-        ticks=False,
-        domain=False,
-        **style,
-    )
-    scale = alt.Scale(type="band", domain=keys, padding=0)
-    return alt.Y(f"{field}:N", title=create_title(title), axis=axis, scale=scale)
-
-
-def compute_row_height(keys: list[str]) -> int:
-    return LINE_HEIGHT * count_lines(keys) + 10
-
-
 def count_columns(entry_count: int, max_columns: int) -> int:
     """Return the fewest columns that hold the entries in as few rows as `max_columns` does."""
     return math.ceil(entry_count / math.ceil(entry_count / max_columns))
 
 
+def create_legend_keys(texts: Sequence[str], width: int) -> list[str]:
+    """Return keys that are wrapped so that a legend fits one row of `width` pixels, if it can."""
+    candidates = [create_keys(texts, length) for length in (LEGEND_LINE_LENGTH, 20, 14, 10)]
+    keys = next((x for x in candidates if sum(_measure_entries(x)) <= width), candidates[0])
+    # Vega centres each entry vertically, so entries of one height align at the top.
+    line_count = count_lines(keys)
+    return [key + "\n" * (line_count - count_lines([key])) for key in keys]
+
+
+def _measure_entries(keys: list[str]) -> list[int]:
+    return [measure_width([key]) + 24 for key in keys]
+
+
 def create_legend(keys: list[str], width: int, *, title: str = "", **style: Any) -> alt.Legend:
-    """Return a legend below the chart, in as few rows as fit about `width` pixels."""
-    entry_widths = [measure_width([key]) + 28 for key in keys]
+    """Return a legend above the chart, in as few rows as fit about `width` pixels."""
+    entry_widths = _measure_entries(keys)
     max_columns = len(keys) if sum(entry_widths) <= width else width // max(entry_widths)
     return alt.Legend(
         **LABEL_STYLE,
         title=create_title(title),
-        orient="bottom",
+        orient="top",
+        titleOrient="left",
         direction="horizontal",
         columns=count_columns(len(keys), max(1, max_columns)),
         symbolLimit=0,
@@ -128,27 +143,31 @@ def create_header(title: str, **style: Any) -> alt.Header:
     )
 
 
-def create_row_panels(title: str, *, is_labeled: bool = True) -> alt.Row:
-    """Return a row of panels for each key in the field `group`."""
-    header = create_header(title, labelAngle=0, labelAlign="left") if is_labeled else None
-    return alt.Row("group:N", header=header)
-
-
-def add_group_title[Chart: alt.TopLevelMixin](chart: Chart, groups: Categories) -> Chart:
-    """Name a table's only group or item in the title, because no panel or legend does."""
-    is_named = len(groups) == 1 and groups.texts[0]
-    return chart.properties(title=create_title(groups.texts[0])) if is_named else chart
+def add_title[Chart: alt.TopLevelMixin](chart: Chart, title: object, *keys: Categories) -> Chart:
+    """Add `title`. The default names each of `keys` with one category, which nothing else names."""
+    if title is None:
+        title = " · ".join(key.texts[0] for key in keys if len(key) == 1 and key.texts[0])
+    if not isinstance(title, str):
+        raise ArgumentError(t"`title` must be a string; got {title!r}")
+    if (lines := create_title(title)) is None:
+        return chart
+    return chart.properties(title=alt.Title(lines, anchor="start", fontSize=14, offset=10))
 
 
 def wrap_panels(
     chart: alt.LayerChart, groups: Categories, column_count: int
 ) -> alt.LayerChart | alt.FacetChart:
-    """Return a grid with a panel for each group, or `chart` with its one group as the title."""
+    """Return a grid with a panel for each key in the field `group`, or `chart` for one group."""
     if len(groups) == 1:
-        return add_group_title(chart, groups)
-    facet = alt.Facet("group:N", header=create_header(groups.title, labelPadding=4))
-    spacing = alt.RowColnumber(row=16, column=36)
+        return chart
+    facet = alt.Facet("group:N", header=create_header(groups.title, labelPadding=6))
+    spacing = alt.RowColnumber(row=20, column=36)
     grid: alt.FacetChart = chart.facet(facet, columns=column_count, spacing=spacing).resolve_axis(
         x="independent"
     )
     return grid
+
+
+def stack_charts(charts: Sequence[Any]) -> Any:
+    """Return the charts one below the other."""
+    return charts[0] if len(charts) == 1 else alt.VConcatChart(vconcat=list(charts), spacing=32)

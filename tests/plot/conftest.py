@@ -20,31 +20,37 @@ class Scene:
 
     def find_texts(self, role="mark"):
         texts = [item.get("text") for item in self.find_marks("text", role)]
-        return [" ".join(text) if isinstance(text, list) else text for text in texts if text]
+        return [
+            " ".join(text).strip() if isinstance(text, list) else text for text in texts if text
+        ]
 
     def find_row_labels(self):
         labels = self.find_marks("text", "axis-label")
         return [" ".join(item["text"]) for item in labels if item["align"] == "right"]
 
-    def find_axis_values(self, coordinates):
-        """Convert x coordinates to values, by the last two ticks of the only x axis."""
+    def find_ticks(self, axis="x"):
+        alignment = {"x": "center", "y": "right"}[axis]
         labels = self.find_marks("text", "axis-label")
-        ticks = [item for item in labels if item["align"] == "center"]
-        (x0, value0), (x1, value1) = (parse_tick(tick) for tick in ticks[-2:])
+        return [item for item in labels if item["align"] == alignment and item["opacity"]]
+
+    def find_axis_values(self, coordinates, axis="x"):
+        """Convert coordinates to values, by the last two ticks of the only such axis."""
+        (x0, value0), (x1, value1) = (parse_tick(tick, axis) for tick in self.find_ticks(axis)[-2:])
         return [value0 + (x - x0) * (value1 - value0) / (x1 - x0) for x in coordinates]
 
 
-def parse_tick(tick):
+def parse_tick(tick, axis):
     text = tick["text"].replace("\N{MINUS SIGN}", "-")
     # Vega shifts an axis by half a pixel.
-    return tick["x"] - 0.5, float(text.rstrip("%")) / (100 if "%" in text else 1)
+    return tick[axis] - 0.5, float(text.rstrip("%")) / (100 if "%" in text else 1)
 
 
 def flatten_mark(mark, x, y):
     for item in mark["items"]:
         position = {"x": x + item.get("x", 0), "y": y + item.get("y", 0)}
-        if "x2" in item:
-            position["x2"] = x + item["x2"]
+        for name, offset in (("x2", x), ("y2", y)):
+            if name in item:
+                position[name] = offset + item[name]
         yield item | position | {"type": mark["marktype"], "role": mark["role"]}
         for child in item.get("items", ()):
             yield from flatten_mark(child, position["x"], position["y"])

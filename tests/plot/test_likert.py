@@ -1,3 +1,6 @@
+import ast
+import re
+
 import polars as pl
 import pytest
 
@@ -103,8 +106,128 @@ def test_invalid_center_is_refused(center):
 
 def test_percentages_totals_missing_share_and_n_are_printed(render):
     texts = render(plot.likert(create_bar().with_columns(missing_share=0.034))).find_texts()
-    assert texts[:4] == ["Low", "High", "Missing", "n"]
+    assert texts[:4] == ["never or rarely", "often or always", "Missing", "n"]
     assert texts[4:] == ["25%", "10%", "15%", "20%", "30%", "25%", "55%", "3.4%", "1,234"]
+
+
+def test_null_n_is_not_printed(render):
+    assert "n" not in render(plot.likert(create_bar().with_columns(n=None))).find_texts()
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ("Too much|About right|Too little", ["Too much", "Too little"]),
+        (
+            "Strongly disagree|Disagree|Neither agree nor disagree|Agree|Strongly agree",
+            ["Disagree", "Agree"],
+        ),
+        ("Oppose strongly|Oppose somewhat|Favor somewhat|Favor strongly", ["Oppose", "Favor"]),
+        (
+            "Not at all safe|Slightly safe|Very safe|Totally safe",
+            ["Not at all safe or Slightly safe", "Very safe or Totally safe"],
+        ),
+        (
+            "Under 1 year|1 year|5 years|Over 5 years",
+            ["Under 1 year or 1 year", "5 years or Over 5 years"],
+        ),
+        ("1|2|3|4|5|6|7", ["1 to 3", "5 to 7"]),
+    ],
+)
+def test_side_titles_come_from_the_labels(render, labels, expected):
+    labels = labels.split("|")
+    assert render(plot.likert(create_bar(1 / len(labels), labels))).find_texts()[:2] == expected
+
+
+def test_sides_set_the_titles(render):
+    assert render(plot.likert(create_bar(), sides=("Rare", "Usual"))).find_texts()[:2] == [
+        "Rare",
+        "Usual",
+    ]
+
+
+def test_side_without_labels_has_no_total(render):
+    assert render(plot.likert(create_bar(), center="never")).find_texts()[:3] == [
+        "rarely to always",
+        "n",
+        "10%",
+    ]
+
+
+def test_stacked_bars_start_at_zero(find_starts):
+    assert find_starts(create_bar(), layout="stacked") == pytest.approx([0, 0.1, 0.25, 0.45, 0.75])
+
+
+def test_colors_set_each_label(render):
+    colors = ["#000001", "#000002", "#000003", "#000004", "#ffffff"]
+    bars = render(plot.likert(create_bar(), colors=colors)).find_marks("rect")
+    assert [bar["fill"] for bar in bars] == colors
+
+
+def test_two_colors_set_the_ends_and_their_tints(render):
+    bars = render(plot.likert(create_bar(), colors=["#FF0000", "#0000ff"])).find_marks("rect")
+    assert [bar["fill"] for bar in bars] == ["#ff0000", "#ffa6a6", "#d6d6d6", "#a6a6ff", "#0000ff"]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_nps_has_three_segments_and_the_score(render, first):
+    shares = [0.0, 0.1, 0.0, 0.0, 0.0, 0.0, 0.1, 0.12, 0.18, 0.2, 0.3][first:]
+    scene = render(plot.likert(create_bar(shares, list(range(first, 11))), nps=True))
+    assert scene.find_texts() == ["NPS", "n", "20%", "30%", "50%", "+30", "1,234"]
+    assert scene.find_texts("legend-label")[0] == f"Detractors ({first}\N{EN DASH}6)"
+    assert len({bar["fill"] for bar in scene.find_marks("rect")}) == 3
+
+
+@pytest.mark.parametrize(
+    "labels", [NUMBERS, range(10), range(1, 12), range(10, -1, -1), "abcdefghijk"]
+)
+def test_nps_refuses_other_scales(labels):
+    labels = list(labels)
+    with pytest.raises(ScaleError):
+        plot.likert(create_bar(1 / len(labels), labels), labels=labels, nps=True)
+
+
+def test_descending_scale_is_refused_with_the_ascending_labels(find_starts):
+    table = create_bar(SHARES[::-1], LABELS[::-1])
+    with pytest.raises(ScaleError) as error:
+        plot.likert(table)
+    labels = ast.literal_eval(re.search(r"labels=(\[.*?\])", str(error.value))[1])
+    assert find_starts(table, labels=labels) == pytest.approx(STARTS)
+
+
+def test_missing_label_leaves_the_scale_for_the_missing_share(render):
+    table = create_bar([0.2, 0.5, 0.3], ["no", "yes", "later"]).with_columns(missing_share=0.5)
+    texts = render(plot.likert(table, missing=["later"])).find_texts()
+    assert texts == ["no", "yes", "Missing", "n", "20%", "20%", "50%", "50%", "65.0%", "1,234"]
+
+
+def test_non_response_in_labels_is_refused():
+    labels = ["no", "yes", "Don't know"]
+    with pytest.raises(ScaleError, match="missing"):
+        plot.likert(create_bar([0.2, 0.5, 0.3], labels), labels=labels)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"layout": "pie"},
+        {"sides": "ab"},
+        {"sides": ("a", 1)},
+        {"colors": ["#000000"] * 3},
+        {"colors": ["red", "blue"]},
+        {"title": 1},
+        {"center": "often", "nps": True},
+    ],
+)
+def test_invalid_option_is_refused(options):
+    with pytest.raises(ArgumentError, match=f"`{next(iter(options))}`"):
+        plot.likert(create_bar(), **options)
+
+
+@pytest.mark.parametrize(("title", "expected"), [(None, ["q"]), ("Why?", ["Why?"]), ("", [])])
+def test_title_defaults_to_the_only_item(render, title, expected):
+    chart = plot.likert(create_bar(region="a", item="q"), title=title)
+    assert render(chart).find_texts("title-text") == expected
 
 
 def test_percentage_is_omitted_where_it_does_not_fit(render):

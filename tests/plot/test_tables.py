@@ -47,7 +47,7 @@ def test_one_item_chart_takes_a_title_and_a_width(render):
 @pytest.mark.parametrize("table", [DATA, DATA.lazy(), None])
 def test_other_table_is_refused(name, table):
     with pytest.raises(ArgumentError, match=r"takes the table of om\."):
-        getattr(om.plot, name)(table)
+        getattr(om.plot, name)(table, **({"x": "wave"} if name == "trend" else {}))
 
 
 def test_empty_table_is_refused():
