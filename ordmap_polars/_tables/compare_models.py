@@ -1,11 +1,18 @@
 """Several models' metrics, with paired differences."""
 
+from typing import cast
+
 import numpy as np
 import polars as pl
 
 from ordmap_polars._compiler.language import RecordValue
+from ordmap_polars._compiler.states import list_fields
 from ordmap_polars._core.arguments import Ties, parse_ties
+from ordmap_polars._core.finalizer import Finalizer
+from ordmap_polars._core.functions import Aggregate
 from ordmap_polars._core.parameters import prepare_ties
+from ordmap_polars._core.registry import FUNCTIONS
+from ordmap_polars._kernels.statistics.metrics import MetricsResult, MetricsState
 from ordmap_polars._polars.expressions import parse_column
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
@@ -15,13 +22,14 @@ from ordmap_polars._statistics.accumulators import (
 from ordmap_polars._statistics.aggregation import Accumulator, RowBatch, aggregate_cells
 from ordmap_polars._statistics.arrays import Array, run_task
 from ordmap_polars._statistics.kernels.scores import (
-    METRIC_COUNT,
-    SCORES_SIZE,
+    SCORE_COUNT,
+    SCORE_NAMES,
+    PairingState,
     PairingTask,
+    ScoredRow,
     run_pairing,
-    write_scores,
+    write_scored_row,
 )
-from ordmap_polars._statistics.kernels.sums import MOMENTS_SIZE, TOTALS_SIZE
 from ordmap_polars._statistics.moments import view_moments
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import (
@@ -38,15 +46,12 @@ from ordmap_polars._statistics.table_options import (
     parse_table_options,
 )
 from ordmap_polars._statistics.table_output import create_table
-from ordmap_polars._statistics.variance import (
-    create_design,
-    create_group_domains,
-    estimate_means,
-)
+from ordmap_polars._statistics.variance import create_design, create_group_domains, estimate_means
 
-_METRIC_NAMES = ("mae", "accuracy", "within_one", "rps", "log_loss", "brier")
-#: This many rows' scores stay in the processor's cache until they are paired.
-_SCORED_ROW_COUNT = 2**15
+_METRIC_NAMES = [name for name in list_fields(MetricsResult) if name != "n"]
+_SCORE_INDICES = [_METRIC_NAMES.index(name) for name in SCORE_NAMES]
+#: This many floats of a model's scored rows stay in the processor's cache until they are paired.
+_BLOCK_SIZE = 2**18
 
 
 def compare_models(
@@ -78,7 +83,10 @@ def compare_models(
         See `compare`.
     data, weights, by, strata, clusters
         See `shares`.
-    labels, classes, kind, strict, missing, unmatched_tolerance
+    classes, kind
+        As in `Ordmap`, for every model, or mappings by model name. Neither applies to an expression
+        that ends in `probs`, `pool`, `recalibrate` or `reweight`.
+    labels, strict, missing, unmatched_tolerance
         See `Ordmap`.
 
     Returns
@@ -90,7 +98,9 @@ def compare_models(
 
     Notes
     -----
-    Each metric is a weighted mean over rows, with e the steps from the Ord-MAP label to the truth:
+    The metrics are those of `Ordmap.metrics`. `amae`, `mmae`, `qwk` and `calibration_error` have
+    null standard errors. The others are weighted means over rows, with e the steps from the Ord-MAP
+    label to the truth:
 
         mae = e
         accuracy, within_one = [e = 0], [e <= 1]
@@ -118,47 +128,65 @@ def compare_models(
         strata=strata,
         clusters=clusters,
     )
+    model_count, label_count = len(table_input.items), len(table_input.scale)
     accumulators = [
         _create_pairing_accumulator(table_input, parameters),
         create_sample_accumulator(table_input),
     ]
     cells = aggregate_cells(table_input, accumulators)
     states, sample_states = cells.states
+    pairing_states, metrics_states = np.hsplit(states, [PairingState.measure_size(model_count)])
     domains = create_group_domains(cells, create_design(cells, sample_states))
-    estimates = estimate_means(domains, view_moments(states))
+    means = estimate_means(domains, view_moments(pairing_states))
 
-    shape = (cells.group_count, len(table_input.items), METRIC_COUNT, 2)
-    means, errors = estimates.estimate.reshape(shape), estimates.standard_error.reshape(shape)
+    finalizer = Finalizer(cast(Aggregate, FUNCTIONS["metrics"]), parameters, label_count)
+    sums = cells.sum_groups(metrics_states).reshape(-1, finalizer.state_size)
+    results = MetricsResult(finalizer.compute_results(sums), label_count)
+    shape = (cells.group_count, model_count, len(_METRIC_NAMES))
+    estimates = np.column_stack([getattr(results, name) for name in _METRIC_NAMES]).reshape(shape)
+    errors = np.full((*shape, 2), np.nan)  # of the score, and of its difference
+    errors[:, :, _SCORE_INDICES] = means.standard_error.reshape(*shape[:2], SCORE_COUNT, 2)
     values = {
-        "estimate": means[..., 0],
+        "estimate": estimates,
         "se": errors[..., 0],
-        "difference": means[..., 1],
+        "difference": estimates - estimates[:, :1],
         "difference_se": errors[..., 1],
-        "n": estimates.totals.row_count[:, None],
+        "n": means.totals.row_count[:, None],
     }
     axes = {"model": table_input.item_series, "metric": pl.Series(_METRIC_NAMES)}
     return create_table(table_input, cells.group_keys, axes, values)
 
 
 def _create_pairing_accumulator(table_input: TableInput, parameters: RecordValue) -> Accumulator:
+    model_count, label_count = len(table_input.items), len(table_input.scale)
+    row_size = ScoredRow.measure_size(label_count)
     scorers = [
-        create_row_accumulator(table_input, item, write_scores, SCORES_SIZE, parameters)
+        create_row_accumulator(
+            table_input, item, write_scored_row, row_size, parameters, entry_count=label_count
+        )
         for item in table_input.items
     ]
-    state_size = TOTALS_SIZE + len(scorers) * METRIC_COUNT * 2 * MOMENTS_SIZE
+    pairing_size = PairingState.measure_size(model_count)
+    metrics_size = MetricsState.measure_size(label_count)
+    block_row_count = max(_BLOCK_SIZE // row_size, 64)
 
     def add_batch(batch: RowBatch, states: Array) -> None:
-        for start in range(0, len(batch.rows), _SCORED_ROW_COUNT):
-            rows, indices = batch.rows.slice(start, _SCORED_ROW_COUNT), batch.cell_indices
-            scores = np.empty((len(scorers), len(rows), SCORES_SIZE))
-            for scorer, output in zip(scorers, scores, strict=True):
+        for start in range(0, len(batch.rows), block_row_count):
+            rows, indices = batch.rows.slice(start, block_row_count), batch.cell_indices
+            scored_rows = np.empty((model_count, len(rows), row_size))
+            for scorer, output in zip(scorers, scored_rows, strict=True):
                 evaluate_rows(scorer, rows, output)
+            task = PairingTask(
+                row_count=len(rows),
+                model_count=model_count,
+                label_count=label_count,
+                scored_row_size=row_size,
+                pairing_state_size=pairing_size,
+                metrics_state_size=metrics_size,
+            )
+            cell_indices = None if indices is None else indices[start:]
             run_task(
-                run_pairing,
-                PairingTask(row_count=len(rows), model_count=len(scorers), state_size=state_size),
-                scores=scores,
-                cell_indices=None if indices is None else indices[start:],
-                states=states,
+                run_pairing, task, scored_rows=scored_rows, cell_indices=cell_indices, states=states
             )
 
-    return Accumulator(state_size, add_batch)
+    return Accumulator(pairing_size + model_count * metrics_size, add_batch)

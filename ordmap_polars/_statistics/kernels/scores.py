@@ -1,65 +1,143 @@
 """Scores each model's rows, and adds up the rows that all models scored."""
 
-from ordmap_polars._compiler.language import Record, Span, UInt32, kernel, record
-from ordmap_polars._kernels.functions.quantiles import TieParameters
-from ordmap_polars._kernels.functions.scores import (
-    compute_abs_error,
-    compute_brier,
-    compute_log_loss,
-    compute_rps,
+import math
+from typing import Annotated
+
+from ordmap_polars._compiler.intrinsics import get_address, slice_span
+from ordmap_polars._compiler.language import (
+    Record,
+    Span,
+    UInt32,
+    kernel,
+    record,
+    reinterpret,
+    unrolled_kernel,
 )
+from ordmap_polars._compiler.states import State
+from ordmap_polars._kernels.functions.quantiles import TieParameters, compute_median
+from ordmap_polars._kernels.functions.scores import compute_brier, compute_log_loss, compute_rps
 from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.statistics.decisions import score_error
-from ordmap_polars._statistics.kernels.sums import (
-    MOMENTS_SIZE,
-    TOTALS_SIZE,
-    add_moments,
-    add_totals,
-)
+from ordmap_polars._kernels.statistics.metrics import MetricsState, add_scored_row
+from ordmap_polars._kernels.statistics.moments import MomentSums, Totals, add_moments, add_totals
 
-METRIC_COUNT = 6
-#: The metrics, the weight, and 1 for a row that was scored.
-SCORES_SIZE = METRIC_COUNT + 2
+#: The metrics that are means over rows, in the order of `list_scores`.
+SCORE_NAMES = ("mae", "accuracy", "within_one", "rps", "log_loss", "brier")
+SCORE_COUNT = len(SCORE_NAMES)
+
+
+class ScoredRow(State):
+    is_scored: float  #: 1, or 0 for a row that is left out
+    weight: float
+    truth_index: float
+    predicted_index: float
+    rps: float
+    log_loss: float
+    brier: float
+    probabilities: Span[float]
+
+
+class PairedSums(State):
+    score: MomentSums
+    difference: MomentSums  #: of the score less the first model's
+
+
+class PairingState(State):
+    """An entry is a model."""
+
+    totals: Totals
+    scores: Annotated[Span[PairedSums], SCORE_COUNT]
 
 
 @record
 class PairingTask(Record):
     row_count: int
     model_count: int
-    scores: Span[float]  #: by model and row
+    label_count: int
+    scored_rows: Span[float]  #: a `ScoredRow` for each model and row
+    scored_row_size: int
     cell_indices: Span[UInt32]  #: empty for cell 0 in every row
-    #: The totals, then for each model and metric the moments of the score and of its difference.
-    states: Span[float]
-    state_size: int
+    states: Span[float]  #: for each cell, a `PairingState` and then each model's `MetricsState`
+    pairing_state_size: int
+    metrics_state_size: int
+
+
+@reinterpret
+def view_scored_row(address: int, entry_count: int) -> ScoredRow: ...
+@reinterpret
+def view_pairing_state(address: int, entry_count: int) -> PairingState: ...
+@reinterpret
+def view_metrics_state(address: int, entry_count: int) -> MetricsState: ...
 
 
 @kernel
-def write_scores(row: Row, parameters: TieParameters, output: Span[float]) -> None:
-    output[0], output[1], output[2] = score_error(compute_abs_error(row, parameters))
-    output[3], output[4] = compute_rps(row, parameters), compute_log_loss(row, parameters)
-    output[5] = compute_brier(row, parameters)
-    output[METRIC_COUNT], output[METRIC_COUNT + 1] = row.weight, 1.0
+def write_scored_row(row: Row, parameters: TieParameters, output: ScoredRow) -> None:
+    output.is_scored, output.weight, output.truth_index = 1.0, row.weight, row.truth_index
+    output.predicted_index = compute_median(row, parameters)
+    output.rps = compute_rps(row, parameters)
+    output.log_loss = compute_log_loss(row, parameters)
+    output.brier = compute_brier(row, parameters)
+    inverse = 1 / row.total
+    for index in range(len(row.masses)):
+        output.probabilities[index] = row.masses[index] * inverse
+
+
+@kernel
+def get_scored_row(task: PairingTask, model_index: int, row_index: int) -> ScoredRow:
+    size = task.scored_row_size
+    floats = slice_span(task.scored_rows, (model_index * task.row_count + row_index) * size, size)
+    return view_scored_row(get_address(floats), task.label_count)
+
+
+@kernel
+def list_scores(scored: ScoredRow) -> tuple[float, float, float, float, float, float]:
+    steps = math.trunc(abs(scored.predicted_index - scored.truth_index))
+    error, is_exact, is_within_one = score_error(steps)
+    return error, is_exact, is_within_one, scored.rps, scored.log_loss, scored.brier
+
+
+@unrolled_kernel
+def add_paired_scores(
+    scored: ScoredRow, first: ScoredRow, model_index: int, state: PairingState
+) -> None:
+    weight, scores, first_scores = first.weight, list_scores(scored), list_scores(first)
+    first_index = model_index * SCORE_COUNT
+    for index in range(SCORE_COUNT):
+        add_moments(state.scores[first_index + index].score, weight, scores[index])
+    if model_index > 0:
+        for index in range(SCORE_COUNT):
+            difference = scores[index] - first_scores[index]
+            add_moments(state.scores[first_index + index].difference, weight, difference)
+
+
+@kernel
+def add_paired_row(task: PairingTask, row_index: int, sums: Span[float]) -> None:
+    """`sums` is the state of the row's cell."""
+    first = get_scored_row(task, 0, row_index)
+    weight, truth_index = first.weight, math.trunc(first.truth_index)
+    state = view_pairing_state(get_address(sums), task.model_count)
+    add_totals(state.totals, weight, 1.0)
+    for model_index in range(task.model_count):
+        scored = get_scored_row(task, model_index, row_index)
+        add_paired_scores(scored, first, model_index, state)
+        start = task.pairing_state_size + model_index * task.metrics_state_size
+        address = get_address(slice_span(sums, start, task.metrics_state_size))
+        add_scored_row(
+            Row(scored.probabilities, 1.0, slice_span(sums, 0, 0), truth_index, weight),
+            math.trunc(scored.predicted_index),
+            (scored.rps, scored.log_loss, scored.brier),
+            view_metrics_state(address, task.label_count),
+        )
 
 
 @kernel
 def run_pairing(task: PairingTask, _: int) -> None:
-    scores, states, cells = task.scores, task.states, task.cell_indices
-    model_stride = task.row_count * SCORES_SIZE
-    for row in range(task.row_count):
-        first, is_scored = row * SCORES_SIZE, True
-        for model in range(task.model_count):
-            is_scored &= scores[first + model * model_stride + METRIC_COUNT + 1] > 0
-        if not is_scored:
-            continue
-        weight = scores[first + METRIC_COUNT]
-        offset = (cells[row] if len(cells) else 0) * task.state_size
-        add_totals(states, offset, weight)
-        offset += TOTALS_SIZE
-        for model in range(task.model_count):
-            for metric in range(METRIC_COUNT):
-                score = scores[first + model * model_stride + metric]
-                add_moments(states, offset, weight, score)
-                if model > 0:
-                    difference = score - scores[first + metric]
-                    add_moments(states, offset + MOMENTS_SIZE, weight, difference)
-                offset += 2 * MOMENTS_SIZE
+    cells = task.cell_indices
+    state_size = task.pairing_state_size + task.model_count * task.metrics_state_size
+    for row_index in range(task.row_count):
+        is_scored = True
+        for model_index in range(task.model_count):
+            is_scored &= get_scored_row(task, model_index, row_index).is_scored > 0
+        if is_scored:
+            start = (cells[row_index] if len(cells) else 0) * state_size
+            add_paired_row(task, row_index, slice_span(task.states, start, state_size))
