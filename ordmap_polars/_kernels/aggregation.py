@@ -16,9 +16,8 @@ from ordmap_polars._compiler.language import (
 )
 from ordmap_polars._compiler.states import State
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.columns import read_words
 from ordmap_polars._kernels.lookup import find_label
-from ordmap_polars._kernels.records import KernelArguments, Row, get_layout
+from ordmap_polars._kernels.records import ColumnView, KernelArguments, Row, get_layout
 from ordmap_polars._kernels.results import PREFETCH_ROW_COUNT
 
 #: A result's field that an engine stores as an integer.
@@ -48,16 +47,22 @@ def view_state(address: int, entry_count: int) -> State: ...
 
 
 @kernel
+def read_state_key(keys: ColumnView, row_index: int) -> int:
+    if keys.storage == codes.INT64:
+        return memory.view_int64(keys.data, keys.size)[row_index]
+    return memory.view_uint32(keys.data, keys.size)[row_index]
+
+
+@kernel
 def locate_state(arguments: KernelArguments, row_index: int) -> State:
     layout, address, stride = get_layout(arguments), arguments.state_base, arguments.state_stride
     if stride:
         keys = arguments.state_keys
-        if row_index + PREFETCH_ROW_COUNT < arguments.stop:  # many groups' states exceed the cache
-            later_key, _ = read_words(keys, keys.storage, row_index + PREFETCH_ROW_COUNT)
-            memory.prefetch(address + later_key * stride)
-            memory.prefetch(address + later_key * stride + 8 * (layout.state_size - 1))
-        key, _ = read_words(keys, keys.storage, row_index)
-        address += key * stride
+        # Many groups' states exceed the cache.
+        later_key = read_state_key(keys, min(row_index + PREFETCH_ROW_COUNT, arguments.stop - 1))
+        memory.prefetch(address + later_key * stride)
+        memory.prefetch(address + later_key * stride + 8 * (layout.state_size - 1))
+        address += read_state_key(keys, row_index) * stride
     return view_state(address, layout.entry_count)
 
 

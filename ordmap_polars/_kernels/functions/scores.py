@@ -4,15 +4,10 @@ from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Record, kernel
 from ordmap_polars._kernels.elementary import compute_log
 from ordmap_polars._kernels.functions.quantiles import TieParameters, find_median
+from ordmap_polars._kernels.indicators import indicate_at_most, indicate_equal
 from ordmap_polars._kernels.records import Row
 
 _LOG_LOSS_FLOOR = 1e-15
-
-
-@kernel
-def indicate(condition: bool) -> float:
-    """Return 1 or 0. Outside a SIMD loop, a `select` of floats by an integer is a branch."""
-    return 1.0 * condition
 
 
 @kernel
@@ -25,7 +20,7 @@ def compute_ranked_score(row: Row, truth_index: int) -> float:
     cumulative = sum_of_squares = 0.0
     for index in range(len(row.masses) - 1):
         cumulative += row.masses[index]
-        error = cumulative - row.total * indicate(truth_index <= index)
+        error = cumulative - row.total * indicate_at_most(truth_index, index)
         sum_of_squares += error * error
     return sum_of_squares / (row.total * row.total)
 
@@ -39,7 +34,7 @@ def compute_rps(row: Row, _: Record) -> float:
 def find_truth_probability(row: Row) -> float:
     mass = 0.0
     for index in range(len(row.masses)):
-        mass += row.masses[index] * indicate(index == row.truth_index)
+        mass += row.masses[index] * indicate_equal(index, row.truth_index)
     return mass / row.total
 
 
@@ -52,7 +47,7 @@ def compute_log_loss(row: Row, _: Record) -> float:
 def compute_brier(row: Row, _: Record) -> float:
     sum_of_squares = 0.0
     for index in range(len(row.masses)):
-        error = row.masses[index] - row.total * indicate(index == row.truth_index)
+        error = row.masses[index] - row.total * indicate_equal(index, row.truth_index)
         sum_of_squares += error * error
     return sum_of_squares / (row.total * row.total)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Span, kernel
 from ordmap_polars._compiler.states import State
-from ordmap_polars._kernels.functions.scores import indicate
+from ordmap_polars._kernels.indicators import indicate_at_most, indicate_equal
 from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.validation import sum_masses
 
@@ -33,7 +33,7 @@ class DecisionMetrics(NamedTuple):
 @kernel
 def score_error(error: int) -> tuple[float, float, float]:
     """Return a row's `mae`, `accuracy` and `within_one`, from its error in steps."""
-    return 1.0 * error, indicate(error == 0), indicate(error <= 1)
+    return 1.0 * error, indicate_equal(error, 0), indicate_at_most(error, 1)
 
 
 @kernel

@@ -11,8 +11,8 @@ from ordmap_polars._kernels.functions.scores import (
     compute_brier,
     compute_log_loss,
     compute_rps,
-    indicate,
 )
+from ordmap_polars._kernels.indicators import indicate_at_most
 from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.statistics.decisions import (
     DecisionState,
@@ -70,7 +70,7 @@ def add_scored_row(
     for index in range(len(row.masses) - 1):
         cumulative += row.masses[index]
         predicted = cumulative * inverse
-        residual = predicted - indicate(row.truth_index <= index)
+        residual = predicted - indicate_at_most(row.truth_index, index)
         state.residuals[index * BIN_COUNT + find_bin(predicted, BIN_COUNT)] += row.weight * residual
 
 
