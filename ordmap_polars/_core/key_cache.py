@@ -3,18 +3,14 @@
 import ctypes
 import struct
 from collections.abc import Callable
-from itertools import count
 
 from ordmap_polars._compiler.language import allocate_span, create_callback, read_pointer
-from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.records import CacheEntry, KeyCache
 
 #: Small, as DuckDB has a resolver for each distinct value of an option that varies by row.
 _INITIAL_SIZE = 32
 #: Up to this size a table grows at the first collision, so that each label takes one probe.
 _COLLISION_FREE_SIZE = 2048
-#: The spellings that one thread keeps, in about 20 MB.
-_MAX_LABEL_COUNT = 2**16
 
 
 class KeyResolver:
@@ -23,7 +19,7 @@ class KeyResolver:
     def __init__(
         self,
         resolve: Callable[[bytes, bool], tuple[int, object]],
-        max_count: int = 2**16,
+        max_count: int,
         max_bytes: int = 2**25,
     ) -> None:
         """`resolve` takes a key and whether it is an entry's two words.
@@ -73,18 +69,3 @@ class KeyResolver:
         self._byte_count += len(key)
         entry.key_address = read_pointer(ctypes.c_char_p(key))
         entry.value, entry.is_used = value, 1
-
-
-def create_label_resolver(
-    decode: Callable[[bytes, bool], object], find_index: Callable[[object], int]
-) -> KeyResolver:
-    outside_codes = count()
-
-    def resolve(key: bytes, is_inline: bool) -> tuple[int, object]:
-        label = decode(key, is_inline)
-        index = find_index(label)
-        if index == codes.OUTSIDE_INDEX:
-            index -= next(outside_codes) % 2**30
-        return index, label
-
-    return KeyResolver(resolve, _MAX_LABEL_COUNT)

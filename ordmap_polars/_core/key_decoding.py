@@ -2,6 +2,7 @@
 
 import ctypes
 import struct
+from contextlib import suppress
 lazy import ast
 lazy import json
 lazy import re
@@ -9,7 +10,7 @@ lazy from decimal import Decimal
 
 from ordmap_polars._core.column_types import UNSIGNED_STORAGES, ColumnType
 from ordmap_polars._kernels import codes, text
-from ordmap_polars._labels.pairs import FieldType, select_pair_fields
+from ordmap_polars._labels.pairs import Fields, FieldType
 
 _FIELD_TYPES: dict[int, FieldType] = {
     text.TEXT_FIELD: "text",
@@ -52,21 +53,21 @@ def decode_token(key: bytes, _: bool = False) -> object:
         return None
     if scalar := re.fullmatch(r"(?:np|numpy)\.\w+\((.+)\)", token):
         token = scalar[1]
-    try:
-        if token.startswith('"'):
+    if token.startswith('"'):
+        with suppress(ValueError):
             return json.loads(token, strict=False)
-        # Any other escape would make Python's parser warn.
-        is_literal = re.fullmatch(r"'([^'\\]|\\[\\'ntrxuU])*'", token)
-        return ast.literal_eval(token) if is_literal else token
-    except ValueError, SyntaxError:
-        return token
+    # Python prints text with an apostrophe in double quotes. Other escapes make its parser warn.
+    if re.fullmatch(r"""(['"])(?:(?!\1)[^\\]|\\[\\'"ntrxuU])*+\1""", token):
+        with suppress(ValueError, SyntaxError):
+            return ast.literal_eval(token)
+    return token
 
 
-def resolve_pair_fields(kind: str, key: bytes, _: bool) -> tuple[int, object]:
-    """Select the label and the number among the fields that `text.scan_pair` lists."""
-    fields = [
-        (str(decode_token(name)), _FIELD_TYPES[type_code[0]])
-        for name, type_code in re.findall(rb"([^\0-\3]+)([\0-\3])", key)
-    ]
-    label_index, number_index = select_pair_fields(fields, kind)
-    return label_index * text.MAX_PAIR_FIELDS + number_index, None
+def decode_pair_fields(key: bytes) -> Fields:
+    """Decode the names and types that `text.scan_pair` lists."""
+    fields, offset = [], 0
+    while offset < len(key):
+        type_code, size = struct.unpack_from("<BH", key, offset)
+        offset += text.FIELD_HEADER_SIZE + size
+        fields.append((str(decode_token(key[offset - size : offset])), _FIELD_TYPES[type_code]))
+    return fields

@@ -7,7 +7,9 @@ from typing import Literal
 
 from ordmap_polars._kernels import conversion
 
-type Kind = Literal["probabilities", "counts", "logits", "cumulative", "exceedance", "answers"]
+type Kind = Literal[
+    "probabilities", "counts", "logits", "logprobs", "cumulative", "exceedance", "answers"
+]
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,13 @@ KINDS: frozendict[str, InputKind] = frozendict(
         InputKind("probabilities", sums_to_one=True),
         InputKind("counts", is_counts=True),
         InputKind("logits", conversion.convert_logits, fill_before=-math.inf, fill_after=-math.inf),
+        InputKind(
+            "logprobs",
+            conversion.convert_logprobs,
+            sums_to_one=True,
+            fill_before=-math.inf,
+            fill_after=-math.inf,
+        ),
         InputKind(
             "cumulative",
             conversion.convert_cumulative,

@@ -184,15 +184,17 @@ def _create_layout(plan: CallPlan, output: OutputFormat, sources: list[int] | No
         value_storage=codes.FLOAT64
         if read.shape is shapes.TEXT
         else _find_common_storage(children if is_struct else types[-1:]),
-        label_storage=types[-2 if read.shape is shapes.PAIRS else -1].storage,
+        label_storage=read.label_type.storage,
         is_permuted=sources is not None,
         has_omitted_labels=not all(0 <= source < read.lengths[0] for source in sources or ()),
+        loads_no_negatives=read.shape.is_keyed and not kind.is_running,
         accepts_keys=read.full_scale is not None and read.options.classes is None,
         fill_before=kind.fill_before,
         fill_after=kind.fill_after,
         is_running=kind.is_running,
         sums_to_one=kind.sums_to_one,
         is_counts=kind.is_counts,
+        is_logprobs=kind.name == "logprobs",
         has_truth=plan.truth_type is not None,
         requires_truth=plan.truth_type is not None and plan.requires_truth,
         has_weights=plan.weights_type is not None,

@@ -12,13 +12,15 @@ from ordmap_polars._core.options import (
     Options,
     find_class_indices,
     validate_classes_have_labels,
-    validate_value_labels,
+    validate_labels,
 )
 from ordmap_polars._kernels import codes
 from ordmap_polars._labels.fields import match_fields, validate_field_classes
 from ordmap_polars._labels.inference import find_missing_names, infer_scale
+from ordmap_polars._labels.pairs import select_pair_fields, select_pair_kind
 from ordmap_polars._labels.scale import Scale, is_blank
 from ordmap_polars._labels.spelling import normalize_label
+from ordmap_polars._labels.token_prefixes import validate_token_labels
 from ordmap_polars.exceptions import ArgumentError, ColumnTypeError, LimitError, ScaleError
 
 
@@ -60,6 +62,16 @@ class ReadPlan:
     def column_types(self) -> list[ColumnType]:
         return resolve_paths(self.column_type, self.column_paths)
 
+    @property
+    def label_type(self) -> ColumnType:
+        """The type of the keys or the answers, for a keyed shape."""
+        return self.column_types[-2 if self.shape is shapes.PAIRS else -1]
+
+    def list_spellings(self) -> tuple[str, ...]:
+        """Return each name and code, other than blank text, that `find_read_index` matches."""
+        scales = filter(None, (self.full_scale, self.options.missing))
+        return tuple(str(key) for scale in scales for key in (*scale.labels, *dict(scale.entries)))
+
     def find_read_index(self, value: object) -> int:
         """Return the index in `full_scale` of a key or an answer, or a negative index code."""
         if self.full_scale and (index := self.full_scale.find(value)) is not None:
@@ -89,7 +101,7 @@ def plan_read(
     """`label_count` is the K that an argument with one entry per label implies."""
     if truth_type and not truth_type.is_label:
         raise ColumnTypeError(t"`truth` must be a column of labels; got {truth_type}")
-    validate_value_labels(options)
+    validate_labels(options)
     kind = select_kind(column_type, options)
     shape, paths = shapes.detect_shape(column_type, kind.name)
     is_struct = column_type.category == "struct"
@@ -106,6 +118,11 @@ def plan_read(
         raise ArgumentError(
             t"a list's positions have no names, so `missing` needs `labels`, lowest first"
         )
+    if scale and shape is shapes.PAIRS and not _is_map_of_numbers(column_type):
+        fields = shapes.describe_pair_fields(resolve_paths(column_type, paths)[-3])
+        label_index, number_index = select_pair_fields(fields, scale)
+        validate_token_labels(fields[label_index][0], scale, options.missing)
+        kind = KINDS[select_pair_kind(fields[number_index][0], kind.name)]
 
     indices = find_class_indices(options, scale) if scale else None
     if scale and is_struct and indices is not None:
@@ -150,6 +167,10 @@ def describe_wrong_length(length: int, lengths: range) -> Template:
         t'`classes` if the model lacks some labels, kind="exceedance" for P(Y > k), or '
         t'kind="answers" for a list of raters\' labels'
     )
+
+
+def _is_map_of_numbers(column_type: ColumnType) -> bool:
+    return column_type.category == "map" and column_type.children[0].children[1].is_number
 
 
 def _find_scale(
@@ -198,7 +219,7 @@ def _match_struct(
     spellings = [
         *(options.missing.labels if options.missing else ()),
         *(scale.labels[index] for index in sorted(missing_indices)),
-        *(scale.codes[index] for index in sorted(missing_indices) if scale.codes),
+        *(code for code, index in scale.entries if index in missing_indices),
     ]
     # Scale.find ignores two spellings of one key, such as 9 and 9.0, so keep only one.
     missing = Scale(tuple({normalize_label(str(label)): label for label in spellings}.values()))

@@ -1,16 +1,19 @@
 """Turns a row's status into an error that shows the row, the cause and the remedy."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from string.templatelib import Template
 
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._core import shapes
+from ordmap_polars._core.kinds import InputKind
+from ordmap_polars._core.label_errors import STRICT_HINT, create_label_error, describe_unmatched
 from ordmap_polars._core.plans import CallPlan
 from ordmap_polars._core.read_plan import ReadPlan, describe_wrong_length
 from ordmap_polars._kernels import codes
-from ordmap_polars._labels.inference import is_non_response
-from ordmap_polars._labels.scale import is_blank
+from ordmap_polars._labels.literals import create_error
+from ordmap_polars._labels.pairs import POSITION_HINT, TRIPLE_HINT, Fields, describe_malformed_pair
 from ordmap_polars.exceptions import (
     ColumnTypeError,
     InvalidRowError,
@@ -19,16 +22,31 @@ from ordmap_polars.exceptions import (
     ScaleError,
 )
 
-_STRICT_HINT = t"Or pass strict=False to get null for such rows"
+_NUMBER = r"-?[\d.]++(?:[eE][+-]?\d++)?"
+#: The remedy for unreadable text is that of the first pattern which matches at its start.
+_TEXT_REMEDIES = (
+    (r".*\.\.\.", t"It was abridged when it was saved: save it again as JSON"),
+    (rf"\[\s*+[\[(]\s*+{_NUMBER}\s*+,\s*+\d++\s*+,\s*+['\"nN]", TRIPLE_HINT),
+    (r"\[\s*+\[|\{.*:\s*+\[", t"Extract the innermost list that holds one row's numbers or pairs"),
+    (rf"\[\s*+\{{[^{{}}:]++:\s*+{_NUMBER}\s*+\}}", POSITION_HINT),
+    (
+        rf"(?:[\[(]|\{{.*:)\s*+['\"]{_NUMBER}['\"]",
+        t"Its numbers are stored as text: save them without quotes. For several raters' labels, "
+        t'parse the text into a list and pass kind="answers"',
+    ),
+    (r"[\[{(]", t"Save it in one of those forms"),
+)
 
 
 @dataclass(frozen=True)
 class RowFailure:
     status: int
     value: object
+    kind: InputKind  #: the plan's, unless a row of text names its numbers as log-probabilities
     length: int
     total: float
-    unmatched_labels: list[object]
+    unmatched_masses: Mapping[object, float]  #: by label
+    pair_fields: Fields
 
 
 def create_row_error(plan: CallPlan, failure: RowFailure) -> OrdmapError:
@@ -54,11 +72,11 @@ def create_row_error(plan: CallPlan, failure: RowFailure) -> OrdmapError:
             remedy = t"drop `classes`" if read.scale else t"pass `labels`, lowest first"
             return ScaleError(t"the row {failure.value!r} names its own labels: {remedy}")
         case codes.TRUTH_OUTSIDE_SCALE:
-            return create_label_error(plan.truth_role, failure.unmatched_labels[0], read)
+            return create_label_error(plan.truth_role, next(iter(failure.unmatched_masses)), read)
         case codes.OUTSIDE_SCALE if read.kind.name == "answers":
-            return create_label_error("answer", failure.unmatched_labels[0], read)
+            return create_label_error("answer", next(iter(failure.unmatched_masses)), read)
     cause = _describe_cause(read, failure)
-    return InvalidRowError(t"the row {failure.value!r} {cause}. {_STRICT_HINT}")
+    return create_error(InvalidRowError, t"the row {failure.value!r} {cause}. {STRICT_HINT}")
 
 
 def create_weight_error(weight: float) -> InvalidRowError:
@@ -74,38 +92,15 @@ def create_overflow_error() -> InvalidRowError:
     )
 
 
-def create_label_error(role: str, label: object, read: ReadPlan) -> InvalidRowError:
-    return InvalidRowError(
-        t"the {role} {label!r} is outside the scale {read.scale}. "
-        t"{_suggest_remedy(label, read)}. {_STRICT_HINT}"
-    )
-
-
-def _suggest_remedy(label: object, read: ReadPlan) -> Template:
-    if is_non_response(label):
-        return t"{label!r} is a non-response: list it in `missing`"
-    if isinstance(label, str) and re.fullmatch(r"\s*\[.*\]\s*", label):
-        return t"If it is the text of several raters' labels, parse it into a list first"
-    if isinstance(label, str) and re.fullmatch(r"LABEL_\d+", label):
-        return t"Pass `labels` as a map from each of the model's labels to its name, lowest first"
-    if read.scale and (closest := read.scale.find_closest(label)) is not None:
-        return (
-            t"The closest label is {closest!r}: if that is meant, correct the spelling; if "
-            t"{label!r} is another point on the scale, correct `labels`"
-        )
-    return (
-        t"If {label!r} stands for no answer, list it in `missing`; if it is a point on the scale, "
-        t"correct `labels`"
-    )
-
-
 def _describe_cause(read: ReadPlan, failure: RowFailure) -> Template:
-    kind = read.kind
+    kind = failure.kind
     match failure.status:
         case codes.WRONG_LENGTH:
             return describe_wrong_length(failure.length, read.lengths)
         case codes.NULL_VALUE:
-            return t"has a null among its numbers. {_suggest_fill(read)}"
+            return t"has a null among its numbers. {_suggest_fill(kind)}"
+        case codes.NOT_FINITE if kind.name == "logprobs":
+            return t"has NaN, or a value whose exponential is infinite. Check the model's output"
         case codes.NOT_FINITE:
             return (
                 t"has NaN or infinity where a finite number is needed. Check the model's output; "
@@ -123,9 +118,22 @@ def _describe_cause(read: ReadPlan, failure: RowFailure) -> Template:
             )
         case codes.NEGATIVE:
             return (
-                t'has a negative value. For logits or log-probabilities, pass kind="logits"'
-                t"{_suggest_answers(read, failure)}"
+                t'has a negative value. For log-probabilities, pass kind="logprobs"; for logits, '
+                t'pass kind="logits"{_suggest_answers(read, failure)}'
             )
+        case codes.WRONG_SUM if kind.name == "logprobs":
+            return (
+                t"has exponentials that sum to {failure.total:.6g}, not 1. Pass the natural "
+                t"logarithms of one position's probabilities. For unnormalised logits, pass "
+                t'kind="logits", and name a pair\'s number `logit`'
+            )
+        case codes.UNLISTED_MASS:
+            return (
+                t"lists only {100 * failure.total:.3g}% of the probability, and the rest could "
+                t"change the result. Request more candidates, or raise `unmatched_tolerance`"
+            )
+        case codes.MALFORMED_PAIR:
+            return t"has a malformed pair: {describe_malformed_pair(failure.pair_fields)}"
         case codes.WRONG_SUM:
             return t"sums to {failure.total:.6g}, not 1. {_suggest_kinds(read, failure)}"
         case codes.REPEATED_LABEL:
@@ -136,39 +144,21 @@ def _describe_cause(read: ReadPlan, failure: RowFailure) -> Template:
                 t"and no thousands separators, nor a JSON map or list of pairs. "
                 t"{_suggest_text_remedy(str(failure.value))}"
             )
-    return _describe_unmatched_labels(read, list(dict.fromkeys(failure.unmatched_labels)))
+    return describe_unmatched(read, failure.unmatched_masses)
 
 
-def _describe_unmatched_labels(read: ReadPlan, labels: list[object]) -> Template:
-    named = [label for label in labels if not is_blank(label)]
-    label = next(filter(is_non_response, named), next(iter(named), None))
-    cause = t"gives mass to {labels or 'a `missing` label'}, outside the scale {read.scale}"
-    if read.kind.is_running:
-        if label is None or is_non_response(label):
-            return (
-                t"{cause}. {read.kind.name} values cannot skip a label: convert them to "
-                t"probabilities, and list each non-response in `missing`"
-            )
-        return t"{cause}. {_suggest_remedy(label, read)}"
-    remedy = t"Give each value a label" if label is None else _suggest_remedy(label, read)
-    return t"{cause}. {remedy}. To drop such mass, raise `unmatched_tolerance`"
-
-
-def _suggest_fill(read: ReadPlan) -> Template:
-    if read.kind.name == "logits":
+def _suggest_fill(kind: InputKind) -> Template:
+    if kind.name in ("logits", "logprobs"):
         return t"If it means probability 0, fill it with -inf"
-    if read.kind.is_running:
+    if kind.is_running:
         return t"If it means probability 0, fill it with the value before it"
     return t'Fill it, or pass kind="counts" if it means 0'
 
 
 def _suggest_text_remedy(text: str) -> Template:
-    if "..." in text:
-        return t"It was abridged when it was saved: save it again as JSON"
-    if re.match(r"\s*(\[\s*\[|\{.*:\s*\[)", text, re.DOTALL):
-        return t"Extract the innermost list that holds one row's numbers or pairs"
-    if re.match(r"\s*[\[{(]", text):
-        return t"Save it in one of those forms"
+    for pattern, remedy in _TEXT_REMEDIES:
+        if re.match(pattern, text.lstrip(), re.DOTALL):
+            return remedy
     return t'For observed labels, pass kind="answers"'
 
 
@@ -191,7 +181,7 @@ def _suggest_kinds(read: ReadPlan, failure: RowFailure) -> Template:
 
 def _suggest_answers(read: ReadPlan, failure: RowFailure) -> Template:
     """Raters' numeric labels look like counts or logits."""
-    if read.shape.is_keyed or re.search(r"\d\.\d*[1-9]", repr(failure.value)):
+    if read.shape.is_keyed or re.search(r"\d\.0*+[1-9]", repr(failure.value)):
         return t""
     if read.shape is shapes.STRUCT:
         return t"; {shapes.RATERS_HINT}"

@@ -10,6 +10,9 @@ from ordmap_polars._kernels import keyed, positional, text
 from ordmap_polars._labels.pairs import (
     CANDIDATE_NAMES,
     LABEL_NAMES,
+    POSITION_HINT,
+    TRIPLE_HINT,
+    Fields,
     FieldType,
     matches_name,
     select_pair_fields,
@@ -63,6 +66,9 @@ TOP_LABEL_HINT = (
 
 ROOT_PATH: ColumnPath = (-1, 0)
 _LIST_PATHS = (ROOT_PATH, (0, 0))
+_FIELD_TYPES: frozendict[str, FieldType] = frozendict(
+    text="text", enum="text", integer="integer", float="float", null="float"
+)
 
 
 def get_enum_type(column_type: ColumnType) -> ColumnType | None:
@@ -99,29 +105,44 @@ def detect_shape(column_type: ColumnType, kind: str) -> tuple[Shape, tuple[Colum
         if key.is_label and value.is_number:
             return PAIRS, (*_LIST_PATHS, (1, 0), (1, 1))
         if len(value.children) >= 2:  # such as vLLM's map from token id to pair
-            return PAIRS, (*_LIST_PATHS, (1, 1), *_find_pair_paths(value, 2, kind))
+            return PAIRS, (*_LIST_PATHS, (1, 1), *_find_pair_paths(value, 2))
     elif category == "list" and len(children[0].children) >= 2:
-        return PAIRS, (*_LIST_PATHS, *_find_pair_paths(children[0], 1, kind))
+        return PAIRS, (*_LIST_PATHS, *_find_pair_paths(children[0], 1))
     raise ColumnTypeError(
         t"expected a list, array or struct of numbers, a map or list of (label, number) pairs, or "
-        t"the text of one; got {column_type}. Gather separate columns in a struct; for observed "
-        t'labels, pass kind="answers" and `labels`'
+        t"the text of one; got {column_type}. {_suggest_shape(column_type)}"
     )
 
 
-def _find_pair_paths(pair_type: ColumnType, parent: int, kind: str) -> list[ColumnPath]:
-    field_types: dict[str, FieldType] = {
-        "text": "text",
-        "enum": "text",
-        "integer": "integer",
-        "float": "float",
-        "null": "float",
-    }
-    fields = [
-        (name, field_types.get(child.category, "other"))
+def describe_pair_fields(pair_type: ColumnType) -> Fields:
+    return [
+        (name, _FIELD_TYPES.get(child.category, "other"))
         for name, child in zip(pair_type.names, pair_type.children, strict=True)
     ]
-    return [(parent, index) for index in select_pair_fields(fields, kind)]
+
+
+def _find_pair_paths(pair_type: ColumnType, parent: int) -> list[ColumnPath]:
+    return [(parent, index) for index in select_pair_fields(describe_pair_fields(pair_type))]
+
+
+def _suggest_shape(column_type: ColumnType) -> Template:
+    """Return the remedy for a type that has no shape."""
+    match column_type:
+        case ColumnType("list", children=(ColumnType("map" | "struct"),)):
+            return POSITION_HINT
+        case ColumnType("list", children=(ColumnType("list"),)):
+            return t"Select the list that holds one row's numbers or pairs. {TRIPLE_HINT}"
+        case ColumnType("list", children=(ColumnType("text"),)):
+            return (
+                t"If it holds numbers stored as text, cast them to floats; for several raters' "
+                t'labels, pass kind="answers" and `labels`'
+            )
+        case ColumnType("map", children=(ColumnType(children=(_, ColumnType("text"))),)):
+            return t"Its numbers are stored as text: cast them to floats"
+    return (
+        t'Gather separate columns in a struct; for observed labels, pass kind="answers" and '
+        t"`labels`"
+    )
 
 
 def _validate_fields(struct: ColumnType) -> None:

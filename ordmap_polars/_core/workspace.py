@@ -2,21 +2,23 @@
 
 import ctypes
 from collections.abc import Callable
-from functools import partial
+from typing import Any
+lazy import mmap
 
 from ordmap_polars._compiler.intrinsics import STACK_WORD_COUNT
-from ordmap_polars._compiler.language import allocate_span
+from ordmap_polars._compiler.language import Span, allocate_span
 from ordmap_polars._constants import MAX_LABELS
-from ordmap_polars._core import key_decoding, row_errors, shapes
+from ordmap_polars._core import row_errors, shapes
 from ordmap_polars._core.column_types import ColumnType
-from ordmap_polars._core.key_cache import KeyResolver, create_label_resolver
+from ordmap_polars._core.kinds import KINDS
 from ordmap_polars._core.program import Program
+from ordmap_polars._core.resolvers import create_resolvers
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.options import INVALID_OPTION
 from ordmap_polars._kernels.records import BLOCK_SIZE, TILE_SIZE, ColumnView, KernelArguments
 
-#: The most bytes that the field names of a pair in text may have together.
-_TEXT_BUFFER_SIZE = 2048
+#: The most bytes that the field names of a pair in text may have together, with their headers.
+_TEXT_BUFFER_SIZE = 2176
 
 
 class Workspace:
@@ -43,16 +45,16 @@ class Workspace:
 
         mass_count = read.read_count or MAX_LABELS
         entry_count = MAX_LABELS if read.shape in (shapes.PAIRS, shapes.TEXT) else BLOCK_SIZE
-        entry_values = allocate_span(ctypes.c_double, entry_count)
-        self._entry_indices = allocate_span(ctypes.c_int64, entry_count)
+        self._entry_values = entry_values = _reserve_span(ctypes.c_double, entry_count)
+        self._entry_indices = _reserve_span(ctypes.c_int64, entry_count)
         arguments.attach(
             plan=program.plan,
             columns=columns,
             truth=self.truth,
             weights=self.weights,
             state_keys=self.state_keys,
-            masses=allocate_span(ctypes.c_double, mass_count),
-            scratch=allocate_span(ctypes.c_double, mass_count),
+            masses=_reserve_span(ctypes.c_double, mass_count),
+            scratch=_reserve_span(ctypes.c_double, mass_count),
             entry_values=entry_values,
             entry_indices=self._entry_indices,
             truth_indices=allocate_span(ctypes.c_int64, BLOCK_SIZE),
@@ -61,7 +63,7 @@ class Workspace:
             indices=allocate_span(ctypes.c_int64, BLOCK_SIZE),
             upper_indices=allocate_span(ctypes.c_int64, BLOCK_SIZE),
         )
-        self._resolvers = self._create_resolvers()
+        self._resolvers = create_resolvers(plan)
         arguments.attach(**{name: resolver.cache for name, resolver in self._resolvers.items()})
         if read.shape is shapes.STRUCT and mass_count > STACK_WORD_COUNT:
             arguments.attach(tile=allocate_span(ctypes.c_double, TILE_SIZE * mass_count))
@@ -70,23 +72,6 @@ class Workspace:
                 text_buffer=allocate_span(ctypes.c_uint8, _TEXT_BUFFER_SIZE),
                 parsed_values=ColumnView(data=entry_values.address, size=entry_count),
             )
-
-    def _create_resolvers(self) -> dict[str, KeyResolver]:
-        plan, read, resolvers = self.program.call_plan, self.program.call_plan.read, {}
-        if plan.truth_type:
-            decode = partial(key_decoding.decode_value, plan.truth_type)
-            resolvers["truth_cache"] = create_label_resolver(decode, read.find_result_index)
-        if read.shape is shapes.TEXT:
-            resolve_fields = partial(key_decoding.resolve_pair_fields, read.kind.name)
-            resolvers["field_cache"] = KeyResolver(resolve_fields)
-            resolvers["label_cache"] = create_label_resolver(
-                key_decoding.decode_token, read.find_read_index
-            )
-        elif read.shape.is_keyed:
-            label_type = read.column_types[-2 if read.shape is shapes.PAIRS else -1]
-            decode = partial(key_decoding.decode_value, label_type)
-            resolvers["label_cache"] = create_label_resolver(decode, read.find_read_index)
-        return resolvers
 
     def create_error(self, read_value: Callable[[str, int], object]) -> BaseException:
         """Return the error for the arguments' `status`.
@@ -98,31 +83,50 @@ class Workspace:
             return next(r for r in self._resolvers.values() if r.cache.has_failed).take_error()
         if arguments.status == INVALID_OPTION and (option := self.program.call_plan.option):
             return option.create_error(read_value(option.parameter.name, arguments.error_row))
-        unmatched_labels = []
-        if arguments.status in (codes.OUTSIDE_SCALE, codes.TRUTH_OUTSIDE_SCALE):
-            name = "label_cache" if arguments.status == codes.OUTSIDE_SCALE else "truth_cache"
-            unmatched_labels = [
-                self._resolvers[name].objects.get(index) if index <= codes.OUTSIDE_INDEX else None
-                for index in self._entry_indices.owner[: arguments.row_length]
-                if index < 0 and index != codes.MISSING_INDEX
-            ]
-        source = (
-            "weights"
-            if arguments.status in (codes.UNREADABLE_WEIGHT, codes.INVALID_WEIGHT)
-            else "p"
-        )
+        is_weight = arguments.status in (codes.UNREADABLE_WEIGHT, codes.INVALID_WEIGHT)
         is_shown = arguments.status != codes.TOO_LONG
-        row_value = read_value(source, arguments.error_row) if is_shown else None
-        return row_errors.create_row_error(
-            self.program.call_plan,
-            row_errors.RowFailure(
-                arguments.status,
-                row_value,
-                arguments.row_length,
-                arguments.row_total,
-                unmatched_labels,
-            ),
+        plan = self.program.call_plan
+        failure = row_errors.RowFailure(
+            arguments.status,
+            read_value("weights" if is_weight else "p", arguments.error_row) if is_shown else None,
+            KINDS["logprobs"] if arguments.has_logprob_pairs else plan.read.kind,
+            arguments.row_length,
+            arguments.row_total,
+            self._find_unmatched_masses(),
+            self._get_malformed_fields(),
         )
+        return row_errors.create_row_error(plan, failure)
+
+    def _find_unmatched_masses(self) -> dict[object, float]:
+        """Return the failed row's labels that are outside the scale. A blank one is None."""
+        status, masses = self.arguments.status, dict[object, float]()
+        if status in (codes.OUTSIDE_SCALE, codes.TRUTH_OUTSIDE_SCALE):
+            name = "label_cache" if status == codes.OUTSIDE_SCALE else "truth_cache"
+            for entry, code in enumerate(self._entry_indices.owner[: self.arguments.row_length]):
+                if code < 0 and code != codes.MISSING_INDEX:
+                    labels = self._resolvers[name].objects
+                    label = labels.get(code) if code <= codes.OUTSIDE_INDEX else None
+                    masses[label] = masses.get(label, 0.0) + self._entry_values.owner[entry]
+        return masses
+
+    def _get_malformed_fields(self) -> Any:
+        if self.arguments.status != codes.MALFORMED_PAIR:
+            return ()
+        return self._resolvers["field_cache"].objects[self._entry_indices.owner[0]]
+
+
+def _reserve_span(element_type: Any, size: int) -> Span[Any]:
+    """Allocate zeroed elements. A large span takes memory only for the pages that rows use.
+
+    DuckDB has a workspace for each distinct scale, and most rows are far below the limit.
+    """
+    if size < MAX_LABELS:
+        return allocate_span(element_type, size)
+    pages = mmap.mmap(-1, size * ctypes.sizeof(element_type), access=mmap.ACCESS_COPY)
+    owner = (element_type * size).from_buffer(pages)
+    span: Span[Any] = Span(ctypes.addressof(owner), size)
+    span.owner = owner
+    return span
 
 
 def describe_column(column: ColumnView, column_type: ColumnType | None) -> ColumnView:

@@ -12,20 +12,30 @@ WRONG_SUM = 6
 OUTSIDE_SCALE = 7
 REPEATED_LABEL = 8
 UNREADABLE_TEXT = 9
-TRUTH_OUTSIDE_SCALE = 10
-TOO_LONG = 11
-INVALID_WEIGHT = 12
-UNEXPECTED_KEYS = 13
-TEXT_FIELDS = 14
-UNREADABLE_WEIGHT = 15
-CALLBACK_FAILED = 16
+MALFORMED_PAIR = 10
+UNLISTED_MASS = 11
+TRUTH_OUTSIDE_SCALE = 12
+TOO_LONG = 13
+INVALID_WEIGHT = 14
+UNEXPECTED_KEYS = 15
+TEXT_FIELDS = 16
+UNREADABLE_WEIGHT = 17
+CALLBACK_FAILED = 18
 
 # What a label lookup gives in place of an index.
 BLANK_INDEX = -1
 MISSING_INDEX = -2
 FAILED_INDEX = -3
-#: This and all below it are outside the scale. Each spelling has its own code, for messages.
+#: This and all below it are outside the scale. Each spelling that Python has resolved has its own
+#: code below it, for messages.
 OUTSIDE_INDEX = -4
+
+# The format of the keys that a cache tests with its spelling filter.
+NO_KEYS = 0
+STRING_KEYS = 1
+INTEGER_KEYS = 2
+#: Strings in JSON or Python syntax, with their quotes.
+QUOTED_KEYS = 3
 
 # How a column stores a value. ANY_STORAGE defers to each column's own code.
 ANY_STORAGE = 0

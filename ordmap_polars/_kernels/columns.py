@@ -123,5 +123,7 @@ def read_string(column: ColumnView, index: int) -> Span[UInt8]:
     if column.storage == codes.STRING_POINTER:
         return memory.view_uint8(high, size)
     buffer_index, offset = high & 0xFFFFFFFF, (high >> 32) & 0xFFFFFFFF
-    buffers = memory.view_int64(column.string_buffers, buffer_index + 1)
-    return memory.view_uint8(buffers[buffer_index] + offset, size)
+    buffer = memory.view_uint8(
+        column.string_buffers[buffer_index], column.string_buffer_sizes[buffer_index]
+    )
+    return memory.slice_span(buffer, offset, size)

@@ -6,6 +6,9 @@ from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Span, abstract_kernel, kernel
 from ordmap_polars._kernels.elementary import compute_exp
 
+#: The exponential of a larger value overflows.
+_MAX_EXPONENT = 709
+
 
 @abstract_kernel
 def convert_values(values: Span[float]) -> None: ...
@@ -27,6 +30,12 @@ def convert_logits(values: Span[float]) -> None:
     for index in range(len(values)):
         logit = values[index]
         values[index] = select(logit == math.inf, infinite_mass, compute_exp(logit - largest))
+
+
+@kernel
+def convert_logprobs(values: Span[float]) -> None:
+    for index in range(len(values)):
+        values[index] = select(values[index] > _MAX_EXPONENT, math.inf, compute_exp(values[index]))
 
 
 @kernel

@@ -1,89 +1,61 @@
 """Loads the shapes that name their labels: pairs, maps, answers and lists of raters' answers."""
 
-import math
-
-from ordmap_polars._compiler.intrinsics import select, slice_span
-from ordmap_polars._compiler.language import Span, kernel
+from ordmap_polars._compiler.intrinsics import find_lowest_bit, select, slice_span
+from ordmap_polars._compiler.language import Span, kernel, outlined_kernel
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._kernels import codes
-from ordmap_polars._kernels.columns import is_null, locate_list, read_number
-from ordmap_polars._kernels.conversion import convert_values
-from ordmap_polars._kernels.lookup import find_label
-from ordmap_polars._kernels.positional import reserve_masses
-from ordmap_polars._kernels.records import KernelArguments, get_layout
-from ordmap_polars._kernels.validation import (
-    clamp_negatives,
-    compute_sum_tolerance,
-    has_negative,
-    validate_length,
+from ordmap_polars._kernels.columns import find_nulls, is_null, locate_list, read_number, read_words
+from ordmap_polars._kernels.entries import reserve_filled_masses, scatter_entries
+from ordmap_polars._kernels.lookup import find_label, find_value
+from ordmap_polars._kernels.records import (
+    BLOCK_SIZE,
+    ColumnView,
+    KernelArguments,
+    KeyCache,
+    get_layout,
 )
+from ordmap_polars._kernels.spelling_filter import has_label_prefix
+
+
+@outlined_kernel
+def identify_rejected_labels(
+    arguments: KernelArguments, labels: ColumnView, start: int, length: int
+) -> int:
+    """Pass an invalid row's unmatched labels to Python after all, for the error message."""
+    for entry in range(length):
+        if arguments.entry_indices[entry] == codes.OUTSIDE_INDEX:
+            code = find_value(arguments.label_cache, labels, labels.storage, start + entry, False)
+            if code == codes.FAILED_INDEX:
+                return codes.CALLBACK_FAILED
+            arguments.entry_indices[entry] = code
+    return codes.OUTSIDE_SCALE
 
 
 @kernel
-def reserve_filled_masses(arguments: KernelArguments, value: float) -> Span[float]:
-    masses = reserve_masses(arguments, 0)
-    for index in range(len(masses)):
-        masses[index] = value
-    return masses
+def load_tokens(
+    cache: KeyCache, entries: ColumnView, labels: ColumnView, start: int, indices: Span[int]
+) -> bool:
+    """Fill up to `BLOCK_SIZE` label indices. Return False if a callback has failed.
 
-
-@kernel
-def scatter_masses(arguments: KernelArguments, values: Span[float]) -> int:
-    """Add up each label's mass. Logits become masses first, so that repeats add up."""
-    convert_values(values)
-    status = clamp_negatives(values) if has_negative(values) else codes.VALID
-    if status != codes.VALID:
-        return status
-    masses = reserve_filled_masses(arguments, 0.0)
-    total = unmatched_mass = dropped_mass = 0.0
-    for entry in range(len(values)):
-        label_index, mass = arguments.entry_indices[entry], values[entry]
-        total += mass
-        if label_index >= 0:
-            masses[label_index] += mass
-        else:
-            dropped_mass += mass
-            unmatched_mass += select(label_index == codes.MISSING_INDEX, 0.0, mass)
-    arguments.dropped_mass = dropped_mass
-    tolerance = arguments.plan.unmatched_tolerance
-    tolerance = select(tolerance < 0, compute_sum_tolerance(len(masses)), tolerance)
-    is_within_tolerance = not unmatched_mass > tolerance * (1 + 1e-9) * total
-    return select(is_within_tolerance, codes.VALID, codes.OUTSIDE_SCALE)
-
-
-@kernel
-def scatter_running_totals(arguments: KernelArguments, values: Span[float]) -> int:
-    """Put running totals in scale order. An omitted label repeats the total before it."""
-    layout, totals = get_layout(arguments), reserve_filled_masses(arguments, math.nan)
-    for entry in range(len(values)):
-        label_index = arguments.entry_indices[entry]
-        if label_index < 0:
-            return codes.OUTSIDE_SCALE
-        if math.isnan(values[entry]):
-            return codes.NOT_FINITE
-        if not math.isnan(totals[label_index]):
-            return codes.REPEATED_LABEL
-        totals[label_index] = values[entry]
-    last = len(totals) - 1
-    if len(values) == last and math.isnan(totals[last]):
-        totals[last] = layout.fill_after
-    previous = layout.fill_before
-    for index in range(len(totals)):
-        totals[index] = previous = select(math.isnan(totals[index]), previous, totals[index])
-    convert_values(totals)
-    return codes.VALID
-
-
-@kernel
-def scatter_entries(arguments: KernelArguments, length: int, null_count: int) -> int:
-    """Turn `entry_values` and `entry_indices` into masses."""
-    status = validate_length(arguments, length, null_count, False)
-    if status != codes.VALID:
-        return status
-    values = slice_span(arguments.entry_values, 0, length)
-    if get_layout(arguments).is_running:
-        return scatter_running_totals(arguments, values)
-    return scatter_masses(arguments, values)
+    Most of an LLM's tokens are outside the scale. A branch on each would be mispredicted, so a
+    first pass sets a bit for each that needs a lookup.
+    """
+    remaining = 0
+    for entry in range(len(indices)):
+        view, _ = read_words(labels, codes.STRING_VIEW, start + entry)
+        remaining |= select(has_label_prefix(cache.spellings, view), 1, 0) << entry
+        indices[entry] = codes.OUTSIDE_INDEX
+    if labels.validity:
+        remaining |= find_nulls(labels, start, len(indices))
+    if entries.validity:  # the label of a null entry is arbitrary
+        remaining &= ~find_nulls(entries, start, len(indices))
+    while remaining:
+        entry = find_lowest_bit(remaining)
+        remaining &= remaining - 1
+        indices[entry] = find_label(cache, labels, codes.STRING_VIEW, start + entry)
+        if indices[entry] == codes.FAILED_INDEX:
+            return False
+    return True
 
 
 @kernel
@@ -96,19 +68,29 @@ def load_pairs(arguments: KernelArguments, row: int) -> int:
     start, length = locate_list(layout, lists, row)
     if length > MAX_LABELS:
         return codes.TOO_LONG
-    null_count = 0
+    cache, null_count = arguments.label_cache, 0
+    has_many_tokens = cache.filtered_keys == codes.STRING_KEYS
+    if has_many_tokens:
+        for first in range(0, length, BLOCK_SIZE):
+            indices = slice_span(arguments.entry_indices, first, min(length - first, BLOCK_SIZE))
+            if not load_tokens(cache, entries, labels, start + first, indices):
+                return codes.CALLBACK_FAILED
     for entry in range(length):
         index = start + entry
         if is_null(entries, index) or is_null(values, index):
             arguments.entry_values[entry], arguments.entry_indices[entry] = 0.0, codes.BLANK_INDEX
             null_count += 1
             continue
-        label_index = find_label(arguments.label_cache, labels, layout.label_storage, index)
-        if label_index == codes.FAILED_INDEX:
-            return codes.CALLBACK_FAILED
-        arguments.entry_indices[entry] = label_index
+        if not has_many_tokens:
+            label_index = find_label(cache, labels, layout.label_storage, index)
+            if label_index == codes.FAILED_INDEX:
+                return codes.CALLBACK_FAILED
+            arguments.entry_indices[entry] = label_index
         arguments.entry_values[entry] = read_number(values, layout.value_storage, index)
-    return scatter_entries(arguments, length, null_count)
+    status = scatter_entries(arguments, length, null_count, layout.is_logprobs != 0)
+    if status == codes.OUTSIDE_SCALE and arguments.plan.is_strict:
+        return identify_rejected_labels(arguments, labels, start, length)
+    return status
 
 
 @kernel

@@ -2,7 +2,15 @@
 
 from typing import NamedTuple
 
-from ordmap_polars._compiler.language import Record, Span, UInt8, abstract_kernel, kernel, record
+from ordmap_polars._compiler.language import (
+    Record,
+    Span,
+    UInt8,
+    UInt32,
+    abstract_kernel,
+    kernel,
+    record,
+)
 
 #: Rows per block: one bit each in a 64-bit mask.
 BLOCK_SIZE = 64
@@ -20,7 +28,8 @@ class ColumnView(Record):
     validity_offset: int  #: in bits
     storage: int
     divisor: float  #: 10 to the power of a decimal's scale
-    string_buffers: int  #: for STRING_VIEW, the address of the buffers' addresses
+    string_buffers: Span[int]  #: for STRING_VIEW, the buffers' addresses
+    string_buffer_sizes: Span[int]
 
 
 @record
@@ -39,6 +48,7 @@ class Layout(Record):
     label_storage: int
     is_permuted: int  #: whether `source_indices` is needed
     has_omitted_labels: int  #: whether one of `source_indices` lies outside the row
+    loads_no_negatives: int  #: whether the loader has checked the masses' signs
     accepts_keys: int  #: whether text may name its labels
     # From the input kind.
     fill_before: float
@@ -46,6 +56,7 @@ class Layout(Record):
     is_running: int
     sums_to_one: int
     is_counts: int
+    is_logprobs: int
     # From the function.
     has_truth: int
     requires_truth: int  #: whether a null truth gives a null result
@@ -99,12 +110,23 @@ class CacheEntry(Record):
 
 
 @record
+class SpellingFilter(Record):
+    """What the spellings of one scale's labels have in common. See `spelling_filter`."""
+
+    characters: Span[UInt32]  #: a word for each code point
+    prefixes: Span[UInt8]  #: for each two bytes, whether a label's spelling can start so
+    signatures: Span[UInt8]  #: a bit for each label's signature
+
+
+@record
 class KeyCache(Record):
     """One thread's hash table of Python's answers."""
 
     entries: Span[CacheEntry]
     resolve: int  #: a C callback that fills an entry's `value`, or replaces `entries`
     has_failed: int
+    filtered_keys: int  #: the format of the keys that `spellings` tests, or NO_KEYS
+    spellings: SpellingFilter
 
 
 @record
@@ -139,6 +161,7 @@ class KernelArguments(Record):
     masses: Span[float]
     mass_count: int
     dropped_mass: float
+    has_logprob_pairs: int  #: whether a row of text names its numbers as log-probabilities
     scratch: Span[float]
     tile: Span[float]  #: `TILE_SIZE` rows of a wide struct
     entry_values: Span[float]

@@ -57,7 +57,9 @@ def load_weight_column(arguments: KernelArguments, first_row: int, count: int) -
     is_any_invalid = False
     for index in range(count):
         is_any_invalid |= not ((weights[index] >= 0) & (weights[index] < math.inf))
-    for index in range(count if is_any_invalid or column.validity else 0):
+    if not (is_any_invalid or column.validity):
+        return
+    for index in range(count):
         if is_null(column, first_row + index):
             weights[index] = -1.0
         elif not 0 <= weights[index] < math.inf:

@@ -5,17 +5,20 @@ from ordmap_polars._compiler.language import Span, UInt8, kernel, outlined_kerne
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._kernels import codes, tokens
 from ordmap_polars._kernels.columns import is_null, read_string
-from ordmap_polars._kernels.keyed import scatter_entries
-from ordmap_polars._kernels.lookup import find_bytes
+from ordmap_polars._kernels.entries import scatter_entries
+from ordmap_polars._kernels.lookup import find_bytes, find_text
 from ordmap_polars._kernels.positional import gather_list, reserve_masses
 from ordmap_polars._kernels.records import KernelArguments, get_layout
 from ordmap_polars._kernels.tokens import NO_MATCH, peek_byte, scan_value, skip_spaces, skip_token
 from ordmap_polars._kernels.validation import validate_length
 
-#: The most fields that a pair may have. `field_cache` gives label field * this + number field.
+#: The most fields that a pair may have.
 MAX_PAIR_FIELDS = memory.STACK_WORD_COUNT
-#: In a key of `field_cache`, each field's name is followed by one of these bytes.
+#: In a key of `field_cache`, a field is one of these bytes, two bytes of size, and its name.
 TEXT_FIELD, INTEGER_FIELD, FLOAT_FIELD, OTHER_FIELD = range(4)
+FIELD_HEADER_SIZE = 3
+#: A value of `field_cache` has the indices of the number and the label as bytes, then this flag.
+IS_LOGPROB_PAIR = 1 << 16
 
 
 @kernel
@@ -102,45 +105,54 @@ def classify_field(text: Span[UInt8], start: int, stop: int) -> int:
 
 
 @kernel
-def scan_pair(arguments: KernelArguments, text: Span[UInt8], index: int) -> tuple[int, int, int]:
-    """Return the end of an object or a negated status, and where its label and number start."""
+def scan_pair(
+    arguments: KernelArguments, text: Span[UInt8], index: int
+) -> tuple[int, int, int, bool]:
+    """Return the end of an object or a negated status, and where its label and number start.
+
+    Also return whether the number is named as a log-probability.
+    """
     starts = memory.view_integers(memory.allocate_stack(), MAX_PAIR_FIELDS)
-    signature, size, field_count = arguments.text_buffer, 0, 0
+    key, size, field_count = arguments.text_buffer, 0, 0
     index = skip_spaces(text, index + 1)
     while peek_byte(text, index) != tokens.CLOSE_BRACE:
         name_stop, start = scan_key(text, index)
         stop = skip_token(text, start)
-        name_size = name_stop - index
-        if stop == NO_MATCH or field_count == MAX_PAIR_FIELDS or size + name_size >= len(signature):
-            return -codes.UNREADABLE_TEXT, 0, 0
+        name_size, name_offset = name_stop - index, size + FIELD_HEADER_SIZE
+        if stop == NO_MATCH or field_count == MAX_PAIR_FIELDS or name_offset + name_size > len(key):
+            return -codes.UNREADABLE_TEXT, 0, 0, False
+        key[size] = classify_field(text, start, stop)
+        key[size + 1], key[size + 2] = name_size & 0xFF, name_size >> 8
         for offset in range(name_size):
-            signature[size + offset] = text[index + offset]
-        signature[size + name_size] = classify_field(text, start, stop)
-        size += name_size + 1
+            key[name_offset + offset] = text[index + offset]
+        size = name_offset + name_size
         starts[field_count] = start
         field_count += 1
         index = skip_separator(text, stop, tokens.CLOSE_BRACE)
     if field_count < 2:
-        return -codes.UNREADABLE_TEXT, 0, 0
-    fields = find_bytes(arguments.field_cache, memory.slice_span(signature, 0, size))
+        return -codes.UNREADABLE_TEXT, 0, 0, False
+    fields = find_bytes(arguments.field_cache, memory.slice_span(key, 0, size))
     if fields < 0:
-        is_failure = fields == codes.FAILED_INDEX
-        return -memory.select(is_failure, codes.CALLBACK_FAILED, codes.UNREADABLE_TEXT), 0, 0
-    return index + 1, starts[fields // MAX_PAIR_FIELDS], starts[fields % MAX_PAIR_FIELDS]
+        arguments.entry_indices[0], is_failure = fields, fields == codes.FAILED_INDEX
+        return -memory.select(is_failure, codes.CALLBACK_FAILED, codes.MALFORMED_PAIR), 0, 0, False
+    return index + 1, starts[fields >> 8 & 0xFF], starts[fields & 0xFF], fields >= IS_LOGPROB_PAIR
 
 
 @outlined_kernel
-def load_keyed_text(arguments: KernelArguments, text: Span[UInt8], index: int, closing: int) -> int:
+def load_keyed_text(
+    arguments: KernelArguments, text: Span[UInt8], index: int, closing: int, can_reject: bool
+) -> int:
     """Load {label: number, ...}, [pair, ...] or {key: pair, ...}."""
-    length = null_count = 0
+    length = null_count = logprob_count = 0
     while peek_byte(text, index) != closing:
         label_start = value_start = label_stop = index
         if closing == tokens.CLOSE_BRACE:
             label_stop, value_start = scan_key(text, index)
         if peek_byte(text, value_start) == tokens.OPEN_BRACE:
-            stop, label_start, value_start = scan_pair(arguments, text, value_start)
+            stop, label_start, value_start, is_logprob = scan_pair(arguments, text, value_start)
             if stop < 0:
                 return -stop
+            logprob_count += is_logprob
             label_stop = skip_token(text, label_start)
             value_stop, value, is_null_value = scan_value(text, value_start)
         else:
@@ -154,21 +166,24 @@ def load_keyed_text(arguments: KernelArguments, text: Span[UInt8], index: int, c
         if length == MAX_LABELS:
             return codes.TOO_LONG
         label = memory.slice_span(text, label_start, label_stop - label_start)
-        arguments.entry_indices[length] = label_index = find_bytes(arguments.label_cache, label)
+        label_index = find_text(arguments.label_cache, label, can_reject)
         if label_index == codes.FAILED_INDEX:
             return codes.CALLBACK_FAILED
-        arguments.entry_values[length] = value
+        arguments.entry_indices[length], arguments.entry_values[length] = label_index, value
         length += 1
         null_count += is_null_value
-    if skip_spaces(text, index + 1) != len(text):
+    if skip_spaces(text, index + 1) != len(text) or 0 < logprob_count < length:
         return codes.UNREADABLE_TEXT
-    return scatter_entries(arguments, length, null_count)
+    arguments.has_logprob_pairs = logprob_count > 0
+    is_logprobs = logprob_count > 0 or get_layout(arguments).is_logprobs != 0
+    return scatter_entries(arguments, length, null_count, is_logprobs)
 
 
 @kernel
 def load_text(arguments: KernelArguments, row: int) -> int:
     if is_null(arguments.columns[0], row):
         return codes.NULL
+    arguments.has_logprob_pairs = 0
     text = read_string(arguments.columns[0], row)
     index = skip_spaces(text, 0)
     opening = peek_byte(text, index)
@@ -182,6 +197,10 @@ def load_text(arguments: KernelArguments, row: int) -> int:
         closing, is_keyed = tokens.CLOSE_PARENTHESIS, False
     else:
         return memory.select(opening == tokens.END, codes.NULL, codes.UNREADABLE_TEXT)
-    if is_keyed:
-        return load_keyed_text(arguments, text, index, closing)
-    return load_number_list(arguments, text, index, closing)
+    if not is_keyed:
+        return load_number_list(arguments, text, index, closing)
+    status = load_keyed_text(arguments, text, index, closing, True)
+    if status == codes.OUTSIDE_SCALE and arguments.plan.is_strict:
+        # The error message names the labels that the spelling filter has rejected.
+        return load_keyed_text(arguments, text, index, closing, False)
+    return status

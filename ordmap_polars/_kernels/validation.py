@@ -106,9 +106,10 @@ def clamp_negatives(masses: Span[float]) -> int:
 def validate_masses(arguments: KernelArguments, masses: Span[float]) -> tuple[int, float]:
     """Return the status and the total of `masses`. The sum check includes `dropped_mass`."""
     layout = get_layout(arguments)
-    status = clamp_negatives(masses) if has_negative(masses) else codes.VALID
-    if status != codes.VALID:
-        return status, 0.0
+    if not layout.loads_no_negatives and has_negative(masses):
+        status = clamp_negatives(masses)
+        if status != codes.VALID:
+            return status, 0.0
     total = sum_masses(masses)
     arguments.row_total = row_total = total + arguments.dropped_mass
     if not row_total < math.inf:

@@ -66,11 +66,11 @@ def plan_conversion(dtype: DataType) -> tuple[ColumnType, Conversion]:
         case pl.List():
             element, convert = plan_conversion(dtype.inner)
             list_type = ColumnType("list", name, codes.OFFSETS, (element,))
-            return list_type, convert and (lambda x: x.list.eval(convert(pl.element())))
+            return list_type, convert and (lambda x: x.list.eval(_apply(convert, pl.element())))
         case pl.Array():
             element, convert = plan_conversion(dtype.inner)
             array = ColumnType("list", name, codes.FIXED_SIZE, (element,), array_size=dtype.size)
-            return array, convert and (lambda x: x.arr.eval(convert(pl.element())))
+            return array, convert and (lambda x: x.arr.eval(_apply(convert, pl.element())))
         case pl.Struct():
             return _plan_struct_conversion(dtype)
         case pl.Enum():

@@ -239,8 +239,8 @@ TYPE_REMEDIES = {
     ),
     "generated token": Remedy(
         "select the field 'top_logprobs'",
-        create_star_call(TOKENS[0] | {"top_logprobs": TOKENS[:1]}, **LOGITS),
-        {"row": TOKENS[:1]},
+        create_star_call(TOKENS[0] | {"top_logprobs": TOKENS}, unmatched_tolerance=0.1),
+        {"row": TOKENS},
         2,
     ),
     "Spark vector": Remedy(

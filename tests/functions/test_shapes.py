@@ -207,7 +207,7 @@ def test_unmatched_mass_below_tolerance_is_dropped(engine):
 def test_other_fields_of_a_pair_are_ignored(engine):
     row = [
         {"token": "2", "logprob": -0.1, "bytes": [50]},
-        {"token": "1", "logprob": -3, "bytes": [49]},
+        {"token": "1", "logprob": -2.4, "bytes": [49]},
     ]
     assert engine.evaluate_row("decide", row, STARS, kind="logits") == 2
 

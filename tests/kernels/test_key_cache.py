@@ -3,21 +3,7 @@
 import polars as pl
 import pytest
 
-from ordmap_polars._core import key_cache
-from ordmap_polars._core.read_plan import ReadPlan
-
-
-@pytest.fixture
-def resolved_values(monkeypatch):
-    """The values that kernels have passed to Python."""
-    values, find_read_index = [], ReadPlan.find_read_index
-
-    def record_value(plan, value):
-        values.append(value)
-        return find_read_index(plan, value)
-
-    monkeypatch.setattr(ReadPlan, "find_read_index", record_value)
-    return values
+from ordmap_polars._core import resolvers
 
 
 def read_answers(labels, repeat_count):
@@ -35,7 +21,7 @@ def test_growth_keeps_the_entries(resolved_values, prefix):
 
 
 def test_a_full_cache_is_cleared(resolved_values, monkeypatch):
-    monkeypatch.setattr(key_cache, "_MAX_LABEL_COUNT", 50)
+    monkeypatch.setattr(resolvers, "_MAX_LABEL_COUNT", 50)
     labels = [f"a level that is not inlined {index}" for index in range(70)]
     read_answers(labels, 2)
     assert resolved_values == 2 * labels

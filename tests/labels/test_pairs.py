@@ -29,7 +29,7 @@ def parse_fields(text):
     ],
 )
 def test_fields_are_found_by_name_or_type(fields, expected):
-    assert select_pair_fields(parse_fields(fields), "counts") == expected
+    assert select_pair_fields(parse_fields(fields)) == expected
 
 
 @pytest.mark.parametrize(
@@ -48,4 +48,4 @@ def test_fields_are_found_by_name_or_type(fields, expected):
 )
 def test_ambiguous_fields_are_listed_in_the_error(fields):
     with pytest.raises(ColumnTypeError, match=", ".join(fields.split()).replace(":", ": ")):
-        select_pair_fields(parse_fields(fields), "counts")
+        select_pair_fields(parse_fields(fields))

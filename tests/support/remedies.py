@@ -68,6 +68,14 @@ def parse_final_list(engine, message):
     return ast.literal_eval(literal)
 
 
+def parse_mapping(engine, message):
+    """Evaluate the `labels` that a message shows, in the engine's language."""
+    literal = re.search(r"labels(?:=| := )((?:MAP )?\{.*?\})", message)[1]
+    if isinstance(engine, DuckDBEngine):
+        return fetch_column(engine.connection, f"SELECT {literal}")[0]
+    return ast.literal_eval(literal)
+
+
 def create_level_call(row=ROW, **options):
     return {"row": row, "labels": LEVELS} | options
 

@@ -72,4 +72,7 @@ def import_array(view: ArrayView, stream: int) -> None:
         column.validity = buffers[0] if array.null_count else 0
         column.data = buffers[1] + path.offset * path.value_width if path.value_width else 0
         if column.storage == codes.STRING_VIEW:
-            column.string_buffers = array.buffers + 16
+            # The bitmap and the views come first, and an array of the others' sizes last.
+            count = len(buffers) - 3
+            column.string_buffers = memory.slice_span(buffers, 2, count)
+            column.string_buffer_sizes = memory.view_integers(buffers[2 + count], count)
