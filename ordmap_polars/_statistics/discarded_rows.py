@@ -1,16 +1,13 @@
 """Detects an item of which `strict=False` leaves out every row."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import polars as pl
 
 from ordmap_polars._core.column_types import ColumnType
-from ordmap_polars._core.plans import CallPlan
 from ordmap_polars._core.read_plan import ReadPlan
-from ordmap_polars._core.registry import FUNCTIONS
-from ordmap_polars._polars.executor import Executor
 from ordmap_polars._statistics.items import Item
+from ordmap_polars._statistics.row_scores import create_scorer
 from ordmap_polars.exceptions import OrdmapError
 
 #: Most items have a valid row among the first few, so that the rest need no second evaluation.
@@ -28,14 +25,15 @@ class ValidRowSearch:
     def search_rows(self, rows: pl.DataFrame) -> None:
         if self._has_valid_row:
             return
+        read = self._item.read
         with self._item.prefix_errors():
             self._has_valid_row = any(
-                self._evaluate_rows(part, strict=False).count()
+                self._evaluate_rows(part, read).count()
                 for part in (rows[:_FIRST_ROW_COUNT], rows[_FIRST_ROW_COUNT:])
             )
         if not self._has_valid_row and self._first_error is None:
             try:
-                self._evaluate_rows(rows, strict=True)
+                self._evaluate_rows(rows, replace(read, options=replace(read.options, strict=True)))
             except OrdmapError as error:
                 self._first_error = error
 
@@ -47,16 +45,10 @@ class ValidRowSearch:
         with self._item.prefix_errors():
             raise type(self._first_error)(f"strict=False would leave out every row: {cause}")
 
-    def _evaluate_rows(self, rows: pl.DataFrame, strict: bool) -> pl.Series:
+    def _evaluate_rows(self, rows: pl.DataFrame, read: ReadPlan) -> pl.Series:
+        """The result is null for a row that a table leaves out."""
         inputs = {"p": rows[self._item.column_name]}
         if self._truth_type:
             inputs["truth"] = rows["truth"]
-        return _create_executor(self._item.read, self._truth_type, strict).evaluate(inputs)
-
-
-@lru_cache(maxsize=64)  # on a small frame, planning costs more than the rows do
-def _create_executor(read: ReadPlan, truth_type: ColumnType | None, strict: bool) -> Executor:
-    """Its result is null for a row that a table leaves out."""
-    function = FUNCTIONS["rps" if truth_type else "risk"]
-    read = replace(read, options=replace(read.options, strict=strict))
-    return Executor(CallPlan(read, function.kernel, function.result, truth_type=truth_type))
+        name = "rps" if self._truth_type else "risk"
+        return create_scorer(name, read, self._truth_type).evaluate(inputs)

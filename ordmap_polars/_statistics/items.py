@@ -1,6 +1,6 @@
 """Plans how each item of a table is read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
@@ -12,10 +12,13 @@ from ordmap_polars._core.read_plan import ReadPlan, plan_read
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series, describe_dtype
 from ordmap_polars._polars.expressions import find_result_scale, gives_probabilities
-from ordmap_polars._statistics.table_columns import find_reversed_names
+from ordmap_polars._statistics.table_columns import Selection, get_item_column_name, parse_columns
 from ordmap_polars._statistics.table_options import TableOptions
-from ordmap_polars._statistics.wide_columns import suggest_struct_in_errors
-from ordmap_polars.exceptions import OrdmapError, ScaleError
+from ordmap_polars._statistics.wide_columns import (
+    suggest_struct_in_errors,
+    validate_not_distribution,
+)
+from ordmap_polars.exceptions import ArgumentError, OrdmapError, ScaleError
 
 
 @dataclass(frozen=True)
@@ -43,23 +46,14 @@ class Item:
         return _prefix_errors(None if self.is_sole else self.name)
 
 
-def get_item_column_name(name: str) -> str:
-    """Return an item's name in the batches."""
-    return f"item {name}"
-
-
 def plan_items(
-    frame: pl.LazyFrame,
-    expressions: Mapping[str, pl.Expr],
-    schema: pl.Schema,
-    table_options: TableOptions,
-    reverse: object,
+    selection: Selection, table_options: TableOptions, reverse: object
 ) -> tuple[Item, ...]:
-    """`expressions` is by item name and reads `frame`. `schema` is that of the batches."""
+    expressions, schema = selection.item_expressions, selection.schema
     table_options.validate_item_names(list(expressions))
     dtypes = {name: schema[get_item_column_name(name)] for name in expressions}
     truth_type = describe_dtype(schema["truth"]) if "truth" in schema else None
-    reversed_names = find_reversed_names(reverse, dtypes)
+    reversed_names = _find_reversed_names(reverse, dtypes)
     is_sole, items = len(expressions) == 1, []
     # With `labels` and no `truth`, floats are answers, and an error has another cause.
     suspect_dtypes = dtypes if truth_type or not table_options.has_labels else {}
@@ -69,7 +63,9 @@ def plan_items(
             options = table_options.parse_item_options(name)
             if is_chained:
                 call = Call("probs", replace(options, classes=None), frozendict())
-                options = inherit_scale(call, find_result_scale(expression, frame)).options
+                options = inherit_scale(
+                    call, find_result_scale(expression, selection.source.frame)
+                ).options
             elif truth_type is None and _holds_answers(dtypes[name], options):
                 options = replace(options, kind="answers")
             read = plan_read(describe_dtype(dtypes[name]), options, truth_type)
@@ -80,6 +76,29 @@ def plan_items(
         flags = (name in reversed_names, is_sole, table_options.has_entry("classes", name))
         items.append(Item(name, read, read.scale, *flags, is_chained))
     return tuple(items)
+
+
+def validate_float_answers(items: Sequence[Item], rows: pl.DataFrame) -> None:
+    """Raise if the items' values in the first row are not answers, but one distribution."""
+    if len(items) > 1 and all(item.read.column_type.category == "float" for item in items):
+        values = {item.name: rows[item.column_name][0] for item in items}
+        if any(item.read.find_read_index(values[item.name]) < 0 for item in items):
+            validate_not_distribution(values)
+
+
+def _find_reversed_names(reverse: object, dtypes: dict[str, pl.DataType]) -> set[str]:
+    reversed_names = set()
+    for entry in parse_columns(reverse, "reverse"):
+        try:
+            names = pl.LazyFrame(schema=dtypes).select(entry).collect_schema().names()
+        except pl.exceptions.ColumnNotFoundError:
+            names = []
+        if not names or not entry.meta.is_column_selection():
+            raise ArgumentError(
+                t"`reverse` must name items of `columns`, {list(dtypes)!r}; got {entry}"
+            )
+        reversed_names.update(names)
+    return reversed_names
 
 
 def _holds_answers(dtype: pl.DataType, options: Options) -> bool:

@@ -6,6 +6,7 @@ import polars as pl
 
 from ordmap_polars._core.read_plan import ReadPlan
 from ordmap_polars._statistics.items import Item
+from ordmap_polars._statistics.table_columns import Selection
 from ordmap_polars.exceptions import InvalidRowError
 
 #: The default `na_values` of `pandas.read_csv` and `read_excel` that could be a label.
@@ -13,9 +14,8 @@ from ordmap_polars.exceptions import InvalidRowError
 _NULL_SPELLINGS = ("None", "NA", "N/A", "<NA>", "#N/A", "#NA", "null", "NaN")
 
 
-def validate_pandas_labels(
-    rows: pl.LazyFrame, items: Sequence[Item], truth_name: str | None
-) -> None:
+def validate_pandas_labels(selection: Selection, items: Sequence[Item]) -> None:
+    rows, truth_name = selection.rows, selection.side_names.get("truth")
     for item in items:
         if item.read.kind.name == "answers":
             _validate_column(rows.select(item.column_name), item.name, item.read)

@@ -9,15 +9,13 @@ from ordmap_polars.exceptions import InvalidRowError
 _MAX_FREQUENCY = 2**53  # the last whole number that a float counts exactly
 
 
-def plan_blank_test(
-    entries: Sequence[pl.Expr], side_columns: Mapping[str, pl.Expr]
-) -> tuple[dict[str, pl.Expr], list[str]]:
+def plan_blank_test(side_columns: Mapping[str, pl.Expr]) -> tuple[dict[str, pl.Expr], list[str]]:
     """Return the further columns to select, and those to test beside the items.
 
     An expression such as `when(...).otherwise("young")` has a value in a blank row, so the test
     is on the columns that it reads. A constant has no part in it.
     """
-    computed = [entry for entry in [*entries, *side_columns.values()] if not entry.meta.is_column()]
+    computed = [entry for entry in side_columns.values() if not entry.meta.is_column()]
     roots = {f"root {name}": pl.col(name) for entry in computed for name in entry.meta.root_names()}
     tested_roles = [
         role
@@ -71,8 +69,8 @@ def _find_blank_values(column: pl.Series) -> pl.Series:
             if (column < "!").any():
                 return (column.str.strip_chars() == "").fill_null(True)
         case pl.Categorical() | pl.Enum():
-            is_enum = isinstance(column.dtype, pl.Enum)
-            names = column.dtype.categories if is_enum else column.unique().cast(pl.String)
+            dtype = column.dtype
+            names = dtype.categories if isinstance(dtype, pl.Enum) else column.unique().cast(str)
             if len(blank_names := names.filter(_find_blank_values(names)).drop_nulls()):
                 return column.is_in(blank_names.to_list()).fill_null(True)
         case pl.Struct(fields=[_, *_]):  # `pl.struct` makes a struct of nulls of a blank row

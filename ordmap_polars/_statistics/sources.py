@@ -81,9 +81,10 @@ def _convert_columns(
 
 
 def _convert_column(name: str, column: Any) -> pl.Series:
+    if isinstance(column, pl.Series):
+        texts = _convert_codes(column.to_list()) if column.dtype.is_object() else None
+        return column if texts is None else texts
     try:
-        if isinstance(column, pl.Series):
-            return _convert_codes(column.to_list()) if column.dtype.is_object() else column
         is_arrow = isinstance(column, pa.ChunkedArray)
         array = pa.chunked_array(column if is_arrow else _convert_from_pandas(column))
         if not _has_polars_type(array.type):
@@ -101,14 +102,16 @@ def _convert_from_pandas(column: Any) -> Any:
     try:
         array = pa.array(column, from_pandas=True)
     except pa.ArrowInvalid, pa.ArrowTypeError:
-        array = _convert_codes(column.where(column.notna(), None).tolist()).to_arrow()
+        if (texts := _convert_codes(column.where(column.notna(), None).tolist())) is None:
+            raise
+        array = texts.to_arrow()
     return array if isinstance(array, pa.ChunkedArray) else [array]
 
 
-def _convert_codes(values: list[object]) -> pl.Series:
-    """Numbers mixed with text, as Stata's `.a` gives, become text. Labels match that alike."""
-    if others := set(map(type, values)) - {str, int, float, type(None)}:
-        raise TypeError(f"it holds Python objects of the type {others.pop().__name__}")
+def _convert_codes(values: list[object]) -> pl.Series | None:
+    """Numbers mixed with text, as Stata's `.a` gives, become text, which labels match alike."""
+    if not set(map(type, values)) <= {str, int, float, type(None)}:
+        return None
     return pl.Series([None if is_blank(x) else str(x) for x in values], dtype=pl.String)
 
 

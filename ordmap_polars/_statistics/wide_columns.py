@@ -30,10 +30,10 @@ def suggest_struct_in_errors(item_dtypes: Mapping[str, pl.DataType]) -> Iterator
         raise type(error)(f"{error}. {remedy}") from None
 
 
-def validate_first_answers(answers: Mapping[str, object]) -> None:
+def validate_not_distribution(answers: Mapping[str, object]) -> None:
     """Raise if several items' values in one row are a distribution."""
     values = [value for value in answers.values() if isinstance(value, float) and 0 <= value < 1]
-    if len(values) == len(answers) > 1 and abs(sum(values) - 1) <= _SUM_TOLERANCE:
+    if len(values) == len(answers) and abs(sum(values) - 1) <= _SUM_TOLERANCE:
         raise ColumnTypeError(
             t"a list of columns is a list of items, but a row's values {values!r} are not answers. "
             t"{suggest_struct(list(answers))}"

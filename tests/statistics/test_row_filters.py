@@ -80,7 +80,7 @@ def test_blank_text_is_blank(dtype):
         ({"weights": pl.Series([1] * 4)}, 2 / 4),
         ({"columns": ["y", "w"]}, 2 / 4),
         ({"columns": pl.col("y").fill_null(9)}, 2 / 4),
-        ({"columns": pl.col("y").replace(9, None)}, 1 / 3),
+        ({"columns": pl.col("y").drop_nulls()}, 1 / 3),
     ],
 )
 def test_a_null_answer_is_missing_if_another_used_column_has_a_value(arguments, expected):
