@@ -53,6 +53,7 @@ def evaluate_shapes():
         frame = pl.DataFrame({"p": pl.Series(values)})
         call = p.pool if kind == "answers" else p.probs
         results[name] = frame.select(call(LABELS, kind=kind)).rows()
+    results["wide"] = pl.DataFrame({"p": create_rows(45)}).select(p.quantile(0.3)).rows()
     return results
 
 
