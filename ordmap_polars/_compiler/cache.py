@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from ordmap_polars._compiler.sources import have_sources_changed
+from ordmap_polars._compiler.sources import are_sources_current
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
@@ -24,7 +24,7 @@ def compute_key(*parts: object) -> str:
 def load_or_create(key: str, create: Callable[[], bytes]) -> bytes:
     """Return the content stored under `key`. On a miss, create it and try to store it."""
     # After an upgrade, `key` describes the files on disk rather than the code in this process.
-    directories = [] if have_sources_changed() else _list_directories()
+    directories = _list_directories() if are_sources_current() else []
     paths = [directory / f"{key}.ordmap" for directory in directories]
     for path in paths:
         with contextlib.suppress(OSError):
@@ -33,7 +33,7 @@ def load_or_create(key: str, create: Callable[[], bytes]) -> bytes:
             if stored[:_CHECKSUM_SIZE] == _compute_checksum(key, content):
                 return content
     content = create()
-    if not have_sources_changed():  # `create` may have imported more of the compiler
+    if are_sources_current():  # `create` may have imported more of the compiler
         for path in paths:
             with contextlib.suppress(OSError):
                 _write_atomically(path, _compute_checksum(key, content) + content)

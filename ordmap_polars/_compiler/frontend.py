@@ -10,10 +10,11 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import typeof_impl
 
+from ordmap_polars._compiler import accessors  # noqa: F401  (registers them with Numba)
 from ordmap_polars._compiler.builtins import replace_builtins
 from ordmap_polars._compiler.language import UNROLL_REQUEST, Kernel
 from ordmap_polars._compiler.lowering import emit_call, get_signature
-from ordmap_polars._compiler.sources import have_sources_changed
+from ordmap_polars._compiler.sources import are_sources_current
 from ordmap_polars._compiler.syntax import KernelError, check_syntax
 
 _kernel_types: dict[Kernel, Any] = {}
@@ -51,7 +52,7 @@ class _RecordingLibrary(JITCodeLibrary):
 
 def translate_kernel(kernel: Kernel, check_bounds: bool) -> str:
     """Return a module that defines `kernel.symbol`, in Numba's calling convention."""
-    if not have_sources_changed():  # the check reads the file
+    if are_sources_current():  # the check reads the file
         check_syntax(kernel)
     try:
         return _generate_ir(kernel, check_bounds)

@@ -29,10 +29,16 @@ def get_signature(kernel: Kernel, argument_types: Any = ()) -> Signature:
     resolved: dict[Any, Any] = {}
     for hint, actual in zip(hints.values(), argument_types, strict=False):
         if hint is object or any(isinstance(part, TypeVar) for part in (hint, *get_args(hint))):
-            resolved.setdefault(hint, types.unliteral(actual))
+            actual = types.unliteral(actual)
+            # Of two numbers, the wider type: the other would truncate `select(flag, 0, 0.5)`.
+            resolved[hint] = max(resolved.get(hint, actual), actual, key=_get_numeric_rank)
     return signature(
         *(resolved.get(hint) or convert_annotation(hint) for hint in (result_hint, *hints.values()))
     )
+
+
+def _get_numeric_rank(value_type: Any) -> int:
+    return 2 if isinstance(value_type, types.Float) else int(isinstance(value_type, types.Integer))
 
 
 def emit_call(kernel: Kernel, context: Any, builder: Any, sig: Signature, arguments: Any) -> Any:

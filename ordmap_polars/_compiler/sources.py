@@ -41,9 +41,14 @@ _VERSIONS_AT_IMPORT = {
 }
 
 
-def have_sources_changed() -> bool:
-    """Return whether this package, Numba or llvmlite was modified after the import."""
-    return any(_read_file_version(path) != old for path, old in _VERSIONS_AT_IMPORT.items())
+def are_sources_current() -> bool:
+    """Return whether the files of this package, Numba and llvmlite are those of the import.
+
+    A package in a ZIP archive or a frozen program has no files to compare.
+    """
+    return str(Path(__file__)) in _VERSIONS_AT_IMPORT and all(
+        _read_file_version(path) == version for path, version in _VERSIONS_AT_IMPORT.items()
+    )
 
 
 @cache
@@ -82,5 +87,5 @@ def _hash_file(path: str) -> bytes:
 def _read_file(path: str) -> bytes:
     try:
         return Path(path).read_bytes()
-    except FileNotFoundError:  # removed by an upgrade, which `have_sources_changed` reports
+    except OSError:  # `are_sources_current` is then false
         return b""

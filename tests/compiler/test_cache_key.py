@@ -84,6 +84,13 @@ def test_an_upgrade_before_the_first_call_does_not_load_new_code_into_the_old_pr
     assert call_probe(package, upgrade) == "333 compiled"
 
 
+def test_a_package_in_a_zip_archive_works_without_the_cache(package):
+    archive = shutil.make_archive(package.parent / "archive", "zip", package.parent, package.name)
+    code = f"sys.path.insert(0, {archive!r})\n{IMPORT}{CALL}"
+    assert run_python(code, NUMBA_CACHE_DIR=package.parent / "cache") == "1 compiled"
+    assert not (package.parent / "cache").exists()
+
+
 def test_the_import_records_the_files_versions():
     code = "import ordmap_polars; print('ordmap_polars._compiler.sources' in sys.modules)"
     assert run_python(code) == "True"

@@ -95,7 +95,7 @@ def compute_integers(floats: Span[float], integers: Span[int]) -> None:
     integers[6], integers[7] = m // select(n == 0, 1, n), m % select(n == 0, 1, n)
     m -= n
     integers[8], integers[9], integers[10] = m >> 1, int(floats[0]), math.floor(floats[0])
-    floats[0] = 2**-1 + (n & 1) ** -1
+    floats[0], floats[1] = 2**-1 + (n & 1) ** -1, select(n < 0, 0, 0.5)
 
 
 def test_integer_operations_wrap_at_64_bits(run_kernel):
@@ -104,7 +104,7 @@ def test_integer_operations_wrap_at_64_bits(run_kernel):
         assert actual[:3] == [min(m, n), max(m, n), wrap_integer(m ** (n & 63))]
         assert actual[3:6] == [wrap_integer(x) >> 1 for x in (m * n, m + n, m << (n & 63))]
         assert actual[6:11] == [*divmod(m, n or 1), wrap_integer(m - n) >> 1, -2, -3]
-        assert floats[0] == (1.5 if n & 1 else math.inf)
+        assert floats[:2] == [1.5 if n & 1 else math.inf, 0 if n < 0 else 0.5]
 
 
 @kernel
