@@ -11,8 +11,10 @@ lazy from ordmap_polars._tables.compare_groups import compare_groups
 lazy from ordmap_polars._tables.compare_models import compare_models
 lazy from ordmap_polars._tables.conformal_threshold import conformal_threshold
 lazy from ordmap_polars._tables.confusion import confusion
+lazy from ordmap_polars._tables.crosstab import crosstab
 lazy from ordmap_polars._tables.estimate_median import estimate_median
 lazy from ordmap_polars._tables.fit_calibrator import fit_calibrator
+lazy from ordmap_polars._tables.format_crosstab import format_crosstab
 lazy from ordmap_polars._tables.shares import shares
 lazy from ordmap_polars._tables.summarize_items import summarize_items
 
@@ -27,9 +29,11 @@ __all__ = [
     "compare_models",
     "conformal_threshold",
     "confusion",
+    "crosstab",
     "estimate_median",
     "exceptions",
     "fit_calibrator",
+    "format_crosstab",
     "plot",
     "register",
     "shares",

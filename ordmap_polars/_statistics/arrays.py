@@ -2,12 +2,13 @@
 
 import ctypes
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ordmap_polars._compiler.language import Callback, Record, Span
 from ordmap_polars._compiler.linker import link_kernels
+from ordmap_polars._compiler.states import State
 from ordmap_polars._statistics.kernels.scatter import ScatterTask, run_scatter
 
 type Array = np.ndarray[Any, np.dtype[Any]]
@@ -42,17 +43,34 @@ def add_by_index(sums: Array, values: Array, indices: Array) -> None:
     )
 
 
-def view_array(array: Array | None) -> Span[Any]:
-    """Return a span that keeps a contiguous array alive, or an empty span for None."""
+def expand_ranges(starts: Array, lengths: Array) -> Array:
+    """Return the integers of each range, concatenated."""
+    shifts = starts - (lengths.cumsum() - lengths)
+    return np.asarray(np.arange(lengths.sum()) + shifts.repeat(lengths))
+
+
+def view_array(array: Array | State | None) -> Span[Any]:
+    """Return a span that keeps a contiguous array alive, or an empty span for None.
+
+    The elements of a `State` view are its states.
+    """
     if array is None:
         return Span(0, 0)
+    element_size = 1
+    if isinstance(array, State):
+        element_size, array = array.floats.shape[-1], cast(Array, array.floats)
     assert array.flags.c_contiguous
-    span: Span[Any] = Span(array.ctypes.data, array.size)
+    span: Span[Any] = Span(array.ctypes.data, array.size // element_size)
     span.owner = array
     return span
 
 
-def run_task(entry: Any, task: Record, **arrays: Array | None) -> None:
-    """Point the task's spans at `arrays`, and run an entry kernel on it without the GIL."""
+def attach_arrays(task: Record, **arrays: Array | State | None) -> None:
+    """Point the task's spans at `arrays`."""
     task.attach(**{name: view_array(array) for name, array in arrays.items()})
+
+
+def run_task(entry: Any, task: Record, **arrays: Array | State | None) -> None:
+    """Attach `arrays` to the task, and run an entry kernel on it without the GIL."""
+    attach_arrays(task, **arrays)
     Callback(link_kernels([entry], optimization_level=3)[0])(ctypes.addressof(task), 0)

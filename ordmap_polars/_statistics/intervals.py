@@ -1,50 +1,96 @@
-"""Confidence intervals and p-values, from estimates and their variances."""
+"""Gives estimates their intervals, by the kernels that the `summarize` aggregate uses."""
+
+from functools import lru_cache
 
 import numpy as np
-lazy from scipy import special
 
-from ordmap_polars._statistics.arrays import Array, divide
+from ordmap_polars._core.summaries import SUMMARY_NAMES, Summaries, list_quantiles
+from ordmap_polars._kernels.statistics.moments import Totals
+from ordmap_polars._kernels.statistics.summary import Estimate, SummaryResult
+from ordmap_polars._statistics.arrays import Array, attach_arrays, run_task
+from ordmap_polars._statistics.kernels import intervals as kernels
+from ordmap_polars._statistics.moments import view_totals
 from ordmap_polars._statistics.variance import Estimates
 
 
-def compute_t_interval(estimates: Estimates, confidence: float) -> tuple[Array, Array]:
-    margin = _compute_t_quantile(estimates, confidence) * estimates.standard_error
-    return estimates.estimate - margin, estimates.estimate + margin
+@lru_cache(maxsize=16)
+def get_quantiles(confidence: float) -> Array:
+    return np.array(list_quantiles(confidence))
 
 
-def compute_wilson_interval(
-    estimates: Estimates, confidence: float, is_rare: Array | bool = False
+def compute_wilson_intervals(
+    shares: Estimates, inside_counts: Array, confidence: float
 ) -> tuple[Array, Array]:
-    """Where `is_rare`, the effective sample size is at most Kish's."""
-    share, variance, totals = estimates.estimate.clip(0, 1), estimates.variance, estimates.totals
-    kish_size = divide(totals.weight**2, totals.squared_weight)
-    size = divide(share * (1 - share), variance)
-    size = np.where(size > 0, np.where(is_rare, np.minimum(size, kish_size), size), kish_size)
-    size = np.where(np.isnan(variance), np.nan, size)
-
-    ratio = _compute_t_quantile(estimates, confidence) ** 2 / size
-    margin = np.sqrt(ratio * (share * (1 - share) + ratio / 4))
-    lower, upper = ((share + ratio / 2 + sign * margin) / (1 + ratio) for sign in (-1, 1))
-    return lower.clip(0, share), upper.clip(share, 1)
-
-
-def compute_p_values(estimates: Estimates) -> Array:
-    """Test for 0, two-sided. A standard error of 0 gives no test statistic."""
-    statistic = divide(abs(estimates.estimate), estimates.standard_error)
-    return np.asarray(2 * special.stdtr(estimates.degrees_of_freedom, -statistic))
+    """`inside_counts` counts each category's rows of positive weight."""
+    lower, upper = np.empty(shares.estimate.shape), np.empty(shares.estimate.shape)
+    task = kernels.WilsonTask(share_count=lower.shape[1])
+    task.attach(samples=_create_sample_table(shares, confidence))
+    run_task(
+        kernels.run_wilson_intervals,
+        task,
+        shares=np.ascontiguousarray(shares.estimate),
+        variances=np.ascontiguousarray(shares.variance),
+        inside_counts=np.ascontiguousarray(inside_counts),
+        lower=lower,
+        upper=upper,
+    )
+    return lower, upper
 
 
-def adjust_by_holm(p_values: Array) -> Array:
-    """Treat all values but NaN as one family."""
-    order = np.argsort(p_values, axis=None)[: np.count_nonzero(~np.isnan(p_values))]
-    scaled = p_values.ravel()[order] * np.arange(len(order), 0, -1)
-    adjusted = np.full(p_values.size, np.nan)
-    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return adjusted.reshape(p_values.shape)
+def complete_summaries(
+    estimates: Estimates, inside_counts: Array, summaries: Summaries, confidence: float
+) -> dict[str, Array]:
+    """Return `estimate, se, lower, upper`, each by group and statistic."""
+    results = SummaryResult(np.zeros((len(inside_counts), SummaryResult.measure_size())), 0)
+    statistics = [getattr(results, name) for name in SUMMARY_NAMES]
+    for statistic, estimate, error in zip(
+        statistics, estimates.estimate.T, estimates.standard_error.T, strict=True
+    ):
+        statistic.estimate, statistic.se = estimate, error
+    task = kernels.SummaryTask()
+    task.attach(
+        samples=_create_sample_table(estimates, confidence),
+        parameters=summaries.describe_parameters(confidence).create_record(),
+    )
+    run_task(
+        kernels.run_summaries,
+        task,
+        top_counts=inside_counts[:, SUMMARY_NAMES.index("top")].copy(),
+        bottom_counts=inside_counts[:, SUMMARY_NAMES.index("bottom")].copy(),
+        results=results,
+    )
+    return {
+        name: np.column_stack([getattr(statistic, name) for statistic in statistics])
+        for name in Estimate.__annotations__
+    }
 
 
-def _compute_t_quantile(estimates: Estimates, confidence: float) -> Array:
-    # Many groups have few distinct degrees of freedom, and a quantile is slow.
-    degrees, indices = np.unique(estimates.degrees_of_freedom, return_inverse=True)
-    quantiles = -special.stdtrit(np.where(degrees >= 1, degrees, np.nan), (1 - confidence) / 2)
-    return np.asarray(quantiles[indices])
+def find_medians(
+    labels: Totals, cumulative: Estimates, tie_offset: float, confidence: float
+) -> kernels.MedianInterval:
+    """`labels` and the cumulative shares are by group and label."""
+    floats = np.ascontiguousarray(labels.floats)
+    inside_counts = np.cumsum(labels.positive_count, axis=1)
+    lower, upper = compute_wilson_intervals(cumulative, inside_counts, confidence)
+    size = kernels.MedianInterval.measure_size()
+    results = kernels.MedianInterval(np.empty((len(floats), size)), 0)
+    run_task(
+        kernels.run_medians,
+        kernels.MedianTask(label_count=floats.shape[1], tie_offset=tie_offset),
+        labels=Totals(floats, 0),
+        lower_shares=lower,
+        upper_shares=upper,
+        results=results,
+    )
+    return results
+
+
+def _create_sample_table(estimates: Estimates, confidence: float) -> kernels.SampleTable:
+    table = kernels.SampleTable()
+    attach_arrays(
+        table,
+        totals=view_totals(np.ascontiguousarray(estimates.totals.floats)),
+        degrees_of_freedom=np.ascontiguousarray(estimates.degrees_of_freedom),
+        quantiles=get_quantiles(confidence),
+    )
+    return table

@@ -1,126 +1,151 @@
-"""Each item's sums by cell and label, from which the survey tables take their estimates."""
+"""Aggregates a survey's items, and gives each one's sums by cell and label."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
+import polars as pl
 
 from ordmap_polars._core import shapes
+from ordmap_polars._kernels.statistics.moments import Totals
+from ordmap_polars._kernels.statistics.summary import SummaryState
 from ordmap_polars._statistics.accumulators import (
     create_answer_accumulator,
+    create_distribution_accumulator,
     create_row_accumulator,
 )
-from ordmap_polars._statistics.aggregation import Accumulator, Cells, aggregate_cells
-from ordmap_polars._statistics.arrays import Array, divide
-from ordmap_polars._statistics.kernels.probabilities import accumulate_counted_pool
-from ordmap_polars._statistics.kernels.sums import TOTALS_SIZE
-from ordmap_polars._statistics.moments import Moments, Totals
-from ordmap_polars._statistics.table_input import Item, TableInput
-from ordmap_polars._statistics.variance import (
-    Design,
-    Domains,
-    Estimates,
-    create_design,
-    create_group_domains,
-    estimate_means,
+from ordmap_polars._statistics.aggregation import (
+    Accumulator,
+    CellPlan,
+    aggregate_cell_sets,
+    plan_cells,
 )
-
-#: Maps sums by label to sums by statistic, for coefficients that are raised to a power.
-type LinearMap = Callable[[Array, int], Array]
-
-
-@dataclass(frozen=True)
-class ItemSums:
-    """Arrays with a row for each cell. Reversed items are already in scale order."""
-
-    totals: Totals
-    weights: Array  #: Σw by label
-    #: Σw² by label. Probabilities have none, as a variance would omit the model's own error.
-    squared_weights: Array | None
-
-    def select_cells(self, indices: Array) -> ItemSums:
-        squares = None if self.squared_weights is None else self.squared_weights[indices]
-        return ItemSums(Totals(self.totals.block[indices]), self.weights[indices], squares)
-
-    def compute_moments(self, apply: LinearMap) -> Moments:
-        squares = self.squared_weights
-        if squares is None:
-            squares = np.full_like(self.weights, np.nan)
-        return Moments(self.totals, apply(self.weights, 1), apply(squares, 1), apply(squares, 2))
+from ordmap_polars._statistics.arrays import Array
+from ordmap_polars._statistics.cells import Cells, Regrouping, regroup_cells
+from ordmap_polars._statistics.kernels.probabilities import CountedPoolState, update_counted_pool
+from ordmap_polars._statistics.label_sums import LabelSums, select_labels
+from ordmap_polars._statistics.table_input import Item, TableInput
+from ordmap_polars._statistics.variance import Design, Domains, create_design, create_group_domains
 
 
 @dataclass(frozen=True)
 class SurveySums:
-    cells: Cells
-    items: list[ItemSums]
-    #: The totals of all rows. They are 0 if no item holds answers, as then there is no variance.
-    sample_states: Array
-
-    @cached_property
-    def design(self) -> Design:
-        return create_design(self.cells, self.sample_states)
+    table_input: TableInput
+    cells: Cells  #: the items' states come first
+    load_design: Callable[[], Design]
 
     @cached_property
     def domains(self) -> Domains:
-        return create_group_domains(self.cells, self.design)
+        """One for each group."""
+        return create_group_domains(self.cells, self.load_design())
 
-    def estimate_items(self, apply: LinearMap) -> list[Estimates]:
-        """Return each item's estimates, with a row for each group."""
-        return [
-            self._estimate_without_variance(item, apply)
-            if item.squared_weights is None
-            else estimate_means(self.domains, item.compute_moments(apply))
-            for item in self.items
-        ]
+    def regroup(self, regrouping: Regrouping) -> SurveySums:
+        return SurveySums(
+            self.table_input, regrouping.cells, lambda: self.load_design().regroup_cells(regrouping)
+        )
 
-    def _estimate_without_variance(self, item: ItemSums, apply: LinearMap) -> Estimates:
-        totals = Totals(self.cells.sum_groups(item.totals.block))
-        estimate = divide(apply(self.cells.sum_groups(item.weights), 1), totals.weight)
-        unknown = np.full((len(estimate), 1), np.nan)
-        return Estimates(estimate, unknown, unknown, totals)
-
-
-def create_linear_map(coefficients: Array) -> LinearMap:
-    """`coefficients` is by statistic and label."""
-    return lambda sums, power: np.einsum("ck,sk->cs", sums, coefficients**power)
+    def load_item(self, index: int) -> LabelSums:
+        """Return an item's sums. They can be large, so keep only one item's at a time."""
+        item, domains = self.table_input.items[index], self.domains
+        floats, label_count = self.cells.load_states(index), len(item.scale)
+        if is_observed(self.table_input, item):
+            states = SummaryState(floats, label_count)
+        else:
+            states = _convert_pooled_states(CountedPoolState(floats, label_count))
+        if item.is_reversed:
+            states = select_labels(states, np.arange(label_count)[::-1])
+        return LabelSums(domains, states)
 
 
-def is_answer_item(item: Item) -> bool:
-    return item.read.shape is shapes.ANSWER
+def is_observed(table_input: TableInput, item: Item) -> bool:
+    """Return whether the item holds answers, and so has standard errors."""
+    is_distribution = item.read.kind.name == "counts" and "frequencies" in table_input.schema
+    return item.read.shape is shapes.ANSWER or is_distribution
 
 
-def aggregate_items(table_input: TableInput, extras: Sequence[Accumulator] = ()) -> SurveySums:
-    """The states of `extras` come last in the cells."""
-    accumulators = [_create_accumulator(table_input, item) for item in table_input.items]
-    cells = aggregate_cells(table_input, [*accumulators, *extras])
-    item_states = list(zip(table_input.items, cells.states, strict=False))
-    no_rows = np.zeros((len(cells.keys), TOTALS_SIZE))
-    answer_states = next((states for item, states in item_states if is_answer_item(item)), no_rows)
-    sums = [_view_sums(item, states) for item, states in item_states]
-    return SurveySums(cells, sums, np.einsum("ckt->ct", _view_blocks(answer_states)))
+def count_answers(table_input: TableInput, item: Item, row_counts: Array) -> Array:
+    """Return a table's `n`. The number of rows of counts says nothing about it."""
+    is_known = item.read.kind.name != "counts" or {"frequencies", "truth"} & {*table_input.schema}
+    return row_counts if is_known else np.full_like(row_counts, np.nan)
 
 
-def _view_blocks(states: Array) -> Array:
-    return states.reshape(len(states), states.shape[1] // TOTALS_SIZE, TOTALS_SIZE)
+def aggregate_items(
+    table_input: TableInput, allows_single_cluster: bool, extras: Sequence[Accumulator] = ()
+) -> SurveySums:
+    """Return the sums of the subset's groups. The states of `extras` follow the items'."""
+    [survey] = aggregate_item_sets(table_input, allows_single_cluster, extras)
+    if "subset" in table_input.schema:
+        return survey.regroup(regroup_cells(survey.cells, survey.cells.group_names))
+    return survey
+
+
+def aggregate_item_sets(
+    table_input: TableInput,
+    allows_single_cluster: bool,
+    extras: Sequence[Accumulator] = (),
+    plan_groups: Callable[[pl.DataFrame], list[list[str]]] | None = None,
+) -> list[SurveySums]:
+    """Return the sums of each set of groups, with the cells outside the subset.
+
+    `plan_groups` receives the first batch, and returns the keys of each set's groups.
+    """
+    accumulators = [
+        *(_create_accumulator(table_input, item) for item in table_input.items),
+        *extras,
+    ]
+
+    def plan_sets(rows: pl.DataFrame) -> list[CellPlan]:
+        name_sets = plan_groups(rows) if plan_groups else [list(table_input.group_names)]
+        return [plan_cells(table_input, names, accumulators) for names in name_sets]
+
+    return [
+        SurveySums(
+            table_input,
+            cells,
+            cache(partial(_create_survey_design, table_input, cells, allows_single_cluster)),
+        )
+        for cells in aggregate_cell_sets(table_input, plan_sets)
+    ]
 
 
 def _create_accumulator(table_input: TableInput, item: Item) -> Accumulator:
-    if is_answer_item(item):
+    if item.read.shape is shapes.ANSWER:
         return create_answer_accumulator(table_input, item)
-    state_size = len(table_input.scale) + 1
+    if is_observed(table_input, item):
+        return create_distribution_accumulator(table_input, item)
+    label_count = len(item.scale)
     return create_row_accumulator(
-        table_input, item, accumulate_counted_pool, state_size, adds_counts=True
+        table_input,
+        item,
+        update_counted_pool,
+        CountedPoolState.measure_size(label_count),
+        entry_count=label_count,
+        adds_counts=True,
     )
 
 
-def _view_sums(item: Item, states: Array) -> ItemSums:
-    order = slice(None, None, -1 if item.is_reversed else 1)
-    if is_answer_item(item):
-        blocks = _view_blocks(states)[:, 1:][:, order]
-        labels = Totals(blocks)
-        totals = Totals(np.einsum("ckt->ct", blocks))
-        return ItemSums(totals, labels.weight[..., 0], labels.squared_weight[..., 0])
-    weights, row_counts = states[:, :-1], states[:, -1]
-    block = [row_counts, row_counts, np.einsum("ck->c", weights), np.full(len(states), np.nan)]
-    return ItemSums(Totals(np.column_stack(block)), weights[:, order], None)
+def _create_survey_design(
+    table_input: TableInput, cells: Cells, allows_single_cluster: bool
+) -> Design:
+    """Any item of answers has sums for all rows. Without one, there is no variance."""
+    size = Totals.measure_size()
+    sample = np.zeros((len(cells.keys), size))
+    for index, item in enumerate(table_input.items):
+        if is_observed(table_input, item):
+            blocks = cells.load_states(index).reshape(len(sample), len(item.scale) + 1, size)
+            sample = np.einsum("ckt->ct", blocks)
+            break
+    return create_design(cells, sample, allows_single_cluster)
+
+
+def _convert_pooled_states(pooled: CountedPoolState) -> SummaryState:
+    """Return the states that `update_summary` would give."""
+    label_count = pooled.entry_count
+    states = SummaryState(
+        np.zeros((len(pooled), SummaryState.measure_size(label_count))), label_count
+    )
+    labels: Totals = states.labels  # type: ignore[assignment]
+    labels.weight = pooled.pool.weights_by_label  # type: ignore[assignment]
+    labels[:, 0].row_count = pooled.row_count
+    return states

@@ -1,21 +1,19 @@
 """The variance of every table's estimates: Taylor linearisation, as in R's `survey`."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from ordmap_polars._statistics.aggregation import Cells
-from ordmap_polars._statistics.arrays import Array, divide, sum_by_index
-from ordmap_polars._statistics.key_index import index_keys, select_columns
-from ordmap_polars._statistics.moments import (
-    Moments,
-    Totals,
-    remove_rounding_error,
-    sum_deviation_products,
-    validate_weight_range,
-)
+from ordmap_polars._core.arguments import parse_choice
+from ordmap_polars._kernels.statistics.moments import Totals
+from ordmap_polars._statistics.arrays import Array, expand_ranges, run_task, sum_by_index
+from ordmap_polars._statistics.cells import DESIGN_NAMES, Cells, Regrouping, sort_keys
+from ordmap_polars._statistics.kernels.variance import VarianceTask, run_variance
+from ordmap_polars._statistics.moments import Moments, validate_weight_range, view_totals
 from ordmap_polars.exceptions import InvalidRowError
+
+type SingleCluster = Literal["error", "center"]
 
 
 @dataclass(frozen=True)
@@ -34,177 +32,128 @@ class Estimates:
 
 @dataclass(frozen=True)
 class Design:
+    """The indices follow the order in which cells are sorted."""
+
     stratum_indices: Array  #: for each cell
     cluster_indices: Array | None  #: for each cell, or None where each row is a cluster
     cluster_counts: Array  #: m, for each stratum
 
+    def select_cells(self, indices: Array) -> Design:
+        clusters = None if self.cluster_indices is None else self.cluster_indices[indices]
+        return Design(self.stratum_indices[indices], clusters, self.cluster_counts)
 
-def create_design(cells: Cells, sample_states: Array) -> Design:
-    """`sample_states` has the totals of each cell's rows that have a weight, answered or not."""
-    sample = Totals(sample_states)
-    validate_weight_range(cells.sum_groups(sample.weight))
-    row_counts = sample.row_count[:, 0]
-    names = [name for name in ("strata", "clusters") if name in cells.keys]
-    for name in names:
-        if row_counts[cells.keys[name].is_null().to_numpy()].any():
-            raise InvalidRowError(
-                t"`{name}` has a null. Fill it, or set the weight to null to leave its row out"
-            )
-    stratum_indices, strata = np.zeros(len(row_counts), np.int64), None
-    if "strata" in names:
-        stratum_indices, strata = index_keys(cells.keys["strata"].to_frame())
-    stratum_count = 1 if strata is None else len(strata)
-
-    cluster_indices, cluster_counts = None, sum_by_index(row_counts, stratum_indices, stratum_count)
-    if "clusters" in names:
-        cluster_indices, _ = index_keys(
-            select_columns(cells.keys, names)
-        )  # a cluster is nested in its stratum
-        is_sampled = row_counts > 0
-        _, first_cells = np.unique(cluster_indices[is_sampled], return_index=True)
-        cluster_strata = stratum_indices[is_sampled][first_cells]
-        cluster_counts = np.bincount(cluster_strata, minlength=stratum_count)
-    if strata is not None and (cluster_counts == 1).any():
-        lone_strata = strata["strata"].filter(cluster_counts == 1).sort().to_list()
-        raise InvalidRowError(
-            t"the strata {lone_strata!r} have one {'cluster' if 'clusters' in names else 'row'} "
-            t"each, which gives no variance. Merge each with a similar stratum in `strata`"
-        )
-    return Design(stratum_indices, cluster_indices, cluster_counts)
+    def regroup_cells(self, regrouping: Regrouping) -> Design:
+        select = regrouping.select_cells
+        clusters = None if self.cluster_indices is None else select(self.cluster_indices)
+        return Design(select(self.stratum_indices), clusters, self.cluster_counts)
 
 
 @dataclass(frozen=True)
 class Domains:
     """Sets of cells, each with its own estimates. An entry is one cell of one domain."""
 
-    design: Design
+    design: Design  #: of the entries
     cell_indices: Array  #: for each entry
-    domain_indices: Array  #: for each entry
-    count: int
+    starts: Array  #: each domain's first entry, and then the entry count
 
-    def sum_entries(self, values: Array) -> Array:
-        return sum_by_index(values, self.domain_indices, self.count)
+    @property
+    def count(self) -> int:
+        return len(self.starts) - 1
 
-    @cached_property
-    def clusters(self) -> tuple[Array, Array]:
-        """Each entry's index among the (domain, cluster) pairs, and each pair's first entry."""
-        assert self.design.cluster_indices is not None
-        return _index_pairs(self.domain_indices, self.design.cluster_indices[self.cell_indices])
+    @property
+    def has_clusters(self) -> bool:
+        return self.design.cluster_indices is not None
 
-    @cached_property
-    def strata(self) -> tuple[Array, Array, Array]:
-        """Each cluster's or entry's index among the (domain, stratum) pairs, then each pair's
-        domain and m."""
-        entries = slice(None) if self.design.cluster_indices is None else self.clusters[1]
-        domains = self.domain_indices[entries]
-        strata = self.design.stratum_indices[self.cell_indices[entries]]
-        indices, firsts = _index_pairs(domains, strata)
-        return indices, domains[firsts], self.design.cluster_counts[strata[firsts], None]
+    def select_domains(self, indices: Array) -> Domains:
+        """An index may repeat. The index `count` gives an empty domain."""
+        starts = self.starts[indices]
+        lengths = self.starts[np.minimum(indices + 1, self.count)] - starts
+        entries = expand_ranges(starts, lengths)
+        new_starts = np.concatenate([[0], lengths.cumsum()])
+        return Domains(self.design.select_cells(entries), self.cell_indices[entries], new_starts)
 
-    def count_clusters(self, row_counts: Array) -> Array:
-        """Count each domain's clusters that hold rows, given each entry's row count."""
-        if self.design.cluster_indices is None:
-            return self.sum_entries(row_counts)
-        indices, firsts = self.clusters
-        is_held = sum_by_index(row_counts, indices, len(firsts)) > 0
-        return sum_by_index(is_held.astype(float), self.domain_indices[firsts], self.count)
+
+def parse_single_cluster(value: object) -> bool:
+    """Return whether a stratum may have a single cluster."""
+    return parse_choice(value, "single_cluster", ("error", "center")) == "center"
+
+
+def create_design(
+    cells: Cells, sample_states: Array, allows_single_cluster: bool | None = None
+) -> Design:
+    """`sample_states` has the totals of each cell's rows that have a weight, answered or not.
+
+    `allows_single_cluster` is None for a table without that option.
+    """
+    sample = Totals(sample_states, 0)
+    validate_weight_range(cells.sum_groups(sample.weight))
+    names = [name for name in DESIGN_NAMES if name in cells.keys]
+    for name in names:
+        if sample.row_count[cells.keys[name].is_null().to_numpy()].any():
+            raise InvalidRowError(
+                t"`{name}` has a null. Fill it, or set the weight to null to leave its row out"
+            )
+    stratum_indices, strata = sort_keys(cells.keys, [name for name in names if name == "strata"])
+    design = Design(stratum_indices, None, np.empty(0))
+    if "clusters" in names:  # a cluster is nested in its stratum
+        cluster_indices, clusters = sort_keys(cells.keys, names)
+        cluster_strata = np.empty(len(clusters), np.int64)
+        cluster_strata[cluster_indices] = stratum_indices
+        is_sampled = sum_by_index(sample.row_count, cluster_indices, len(clusters)) > 0
+        counts = sum_by_index(is_sampled.astype(float), cluster_strata, len(strata))
+        design = replace(design, cluster_indices=cluster_indices)
+    else:
+        counts = np.rint(sum_by_index(sample.row_count, stratum_indices, len(strata)))
+    if "strata" in names and not allows_single_cluster and (counts == 1).any():
+        option = ', or pass single_cluster="center"' * (allows_single_cluster is not None)
+        raise InvalidRowError(
+            t"the strata {strata['strata'].filter(counts == 1).to_list()!r} have one "
+            t"{'cluster' if 'clusters' in names else 'row'} each, which gives no variance. Merge "
+            t"each with a similar stratum in `strata`{option}"
+        )
+    return replace(design, cluster_counts=counts)
 
 
 def create_group_domains(cells: Cells, design: Design) -> Domains:
-    return Domains(design, np.arange(len(cells.keys)), cells.group_indices, cells.group_count)
-
-
-@dataclass(frozen=True)
-class _Linearization:
-    """With z = w (x - mean) / W for each row."""
-
-    mean: Array  #: for each domain
-    totals: Totals  #: for each domain
-    magnitude: Array  #: Σw²x² / W², for each domain
-    z_sum: Array  #: for each entry
-    z_square_sum: Array  #: for each entry
+    sizes = np.bincount(cells.group_indices, minlength=cells.group_count)
+    return Domains(design, np.arange(len(cells.keys)), np.concatenate([[0], sizes.cumsum()]))
 
 
 def estimate_means(domains: Domains, moments: Moments) -> Estimates:
     """`moments` has a row for each entry."""
-    linear = _linearize(domains, moments)
-    variance, degrees = _compute_variance(
-        domains, linear.z_sum, linear.z_square_sum, moments.totals.positive_count
+    return linearize_means(domains, moments)[0]
+
+
+def linearize_means(domains: Domains, moments: Moments) -> tuple[Estimates, VarianceTask]:
+    """Also return the task, from which differences take their covariances."""
+    design, value_count = domains.design, moments.weighted_sum.shape[1]
+    means, variances, magnitudes = (np.zeros((domains.count, value_count)) for _ in range(3))
+    totals = view_totals(np.zeros((domains.count, Totals.measure_size())))
+    degrees = np.zeros((domains.count, 1))
+    task = VarianceTask(value_count=value_count, has_clusters=domains.has_clusters)
+    run_task(
+        run_variance,
+        task,
+        starts=domains.starts,
+        cluster_counts=design.cluster_counts,
+        stratum_indices=design.stratum_indices,
+        cluster_indices=design.cluster_indices,
+        entry_totals=view_totals(np.ascontiguousarray(moments.totals.floats)),
+        weighted_sums=_make_contiguous(moments.weighted_sum),
+        cross_sums=_make_contiguous(moments.cross_sum),
+        square_sums=_make_contiguous(moments.square_sum),
+        totals=totals,
+        answered_cluster_counts=np.zeros(domains.count),
+        degrees_of_freedom=degrees,
+        means=means,
+        variances=variances,
+        magnitudes=magnitudes,
     )
-    variance = remove_rounding_error(variance, linear.magnitude)
-    return Estimates(linear.mean, variance, degrees, linear.totals)
+    degrees = np.rint(degrees)  # a row of counts can hold fractions of answers
+    if (degrees < 1).any():
+        variances = np.where(degrees < 1, np.nan, variances)
+    return Estimates(means, variances, degrees, totals), task
 
 
-def estimate_differences(sides: Domains, moments: Moments) -> Estimates:
-    """Subtract each odd domain's mean from that of the domain before it."""
-    linear, row_counts = _linearize(sides, moments), moments.totals.positive_count
-    pairs = Domains(sides.design, sides.cell_indices, sides.domain_indices // 2, sides.count // 2)
-    signs = 1 - 2 * (sides.domain_indices % 2)[:, None]
-    variance, degrees = _compute_variance(
-        pairs, signs * linear.z_sum, linear.z_square_sum, row_counts
-    )
-    variance = remove_rounding_error(variance, linear.magnitude[::2] + linear.magnitude[1::2])
-    # The z of a side with one cluster sum to 0, as if its mean were known exactly.
-    is_estimable = sides.count_clusters(row_counts) > 1
-    variance = np.where(is_estimable[::2] & is_estimable[1::2], variance, np.nan)
-    totals = Totals(linear.totals.block[::2] + linear.totals.block[1::2])
-    difference = linear.mean[::2] - linear.mean[1::2]
-    return Estimates(difference, variance, degrees, totals)
-
-
-def compute_mean_covariance(first: Moments, second: Moments, product_sum: Array) -> Array:
-    """Return the covariance of two means over the same rows, taken as a sample of their own."""
-    totals = first.totals
-    products = sum_deviation_products(first, second, product_sum, (first.mean, second.mean))
-    correction = divide(totals.positive_count, totals.positive_count - 1)
-    return np.asarray(correction * divide(products, totals.weight**2))
-
-
-def compute_mean_variance(moments: Moments) -> Array:
-    variance = compute_mean_covariance(moments, moments, moments.square_sum)
-    return remove_rounding_error(variance, divide(moments.square_sum, moments.totals.weight**2))
-
-
-def _linearize(domains: Domains, moments: Moments) -> _Linearization:
-    totals = Totals(domains.sum_entries(moments.totals.block))
-    inverse = divide(1.0, totals.weight)
-    mean = divide(domains.sum_entries(moments.weighted_sum), totals.weight)
-    entry_mean, entry_inverse = mean[domains.domain_indices], inverse[domains.domain_indices]
-    squares = sum_deviation_products(moments, moments, moments.square_sum, (entry_mean, entry_mean))
-    return _Linearization(
-        mean,
-        totals,
-        domains.sum_entries(moments.square_sum) * inverse * inverse,
-        (moments.weighted_sum - entry_mean * moments.totals.weight) * entry_inverse,
-        squares * entry_inverse * entry_inverse,
-    )
-
-
-def _compute_variance(
-    domains: Domains, z_sum: Array, z_square_sum: Array, row_counts: Array
-) -> tuple[Array, Array]:
-    """Return each domain's variance and degrees of freedom."""
-    cluster_counts = row_counts
-    if domains.design.cluster_indices is not None:
-        indices, firsts = domains.clusters
-        z_sum = sum_by_index(z_sum, indices, len(firsts))
-        z_square_sum = z_sum**2
-        cluster_counts = np.minimum(sum_by_index(row_counts, indices, len(firsts)), 1)
-    indices, stratum_domains, m = domains.strata
-    z_sum, z_square_sum, cluster_counts = (
-        sum_by_index(values, indices, len(m)) for values in (z_sum, z_square_sum, cluster_counts)
-    )
-    # m / (m - 1) Σ(z - mean z)², where each cluster outside the domain has z = 0.
-    terms = (m * z_square_sum - z_sum**2) / np.maximum(m - 1, 1)
-    variance = sum_by_index(terms, stratum_domains, domains.count)
-    degrees = sum_by_index(np.maximum(cluster_counts - 1, 0), stratum_domains, domains.count)
-    return np.where(degrees >= 1, variance, np.nan), degrees
-
-
-def _index_pairs(first: Array, second: Array) -> tuple[Array, Array]:
-    """Return each element's index among the distinct pairs, and each pair's first element."""
-    combined = first * (int(second.max(initial=0)) + 1) + second
-    if (combined[1:] > combined[:-1]).all():
-        return np.arange(len(combined)), np.arange(len(combined))
-    _, firsts, indices = np.unique(combined, return_index=True, return_inverse=True)
-    return indices, firsts
+def _make_contiguous(array: Array | None) -> Array | None:
+    return None if array is None else np.ascontiguousarray(array)

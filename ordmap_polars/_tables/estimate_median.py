@@ -1,26 +1,41 @@
 """The median label of each item."""
 
-import numpy as np
 import polars as pl
 
-from ordmap_polars._core.arguments import Ties, parse_confidence
-from ordmap_polars._core.kinds import Kind
-from ordmap_polars._core.options import parse_options
+from ordmap_polars._core.arguments import Ties, parse_confidence, parse_ties
+from ordmap_polars._core.parameters import get_tie_offset
 from ordmap_polars._labels.inference import require_direction
-from ordmap_polars._labels.scale import Labels
-from ordmap_polars._statistics.accumulators import (
-    compute_median_threshold,
-)
 from ordmap_polars._statistics.arrays import Array
-from ordmap_polars._statistics.intervals import (
-    compute_t_interval,
-)
+from ordmap_polars._statistics.intervals import find_medians
+from ordmap_polars._statistics.item_scales import join_labels
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.survey_sums import (
+    SurveySums,
     aggregate_items,
+    count_answers,
 )
-from ordmap_polars._statistics.table_input import IntoColumn, IntoColumns, open_table_input
-from ordmap_polars._statistics.table_output import create_table, stack_values
+from ordmap_polars._statistics.table_input import (
+    IntoColumn,
+    IntoColumns,
+    open_table_input,
+)
+from ordmap_polars._statistics.table_options import (
+    ItemClasses,
+    ItemKind,
+    ItemLabels,
+    ItemMissing,
+    parse_table_options,
+)
+from ordmap_polars._statistics.table_output import (
+    CodedArray,
+    create_table,
+    stack_values,
+)
+from ordmap_polars._statistics.variance import (
+    SingleCluster,
+    estimate_means,
+    parse_single_cluster,
+)
 
 
 def estimate_median(
@@ -28,17 +43,20 @@ def estimate_median(
     columns: IntoColumns,
     *,
     weights: IntoColumn | None = None,
+    frequencies: IntoColumn | None = None,
     by: IntoColumns | None = None,
+    subset: IntoColumn | None = None,
     strata: IntoColumn | None = None,
     clusters: IntoColumn | None = None,
+    single_cluster: SingleCluster = "error",
     confidence: float = 0.95,
     reverse: IntoColumns | None = None,
-    labels: Labels | pl.Enum | None = None,
-    classes: Labels | pl.Enum | None = None,
-    kind: Kind = "probabilities",
+    labels: ItemLabels = None,
+    classes: ItemClasses = None,
+    kind: ItemKind = None,
     ties: Ties = "upper",
     strict: bool = True,
-    missing: Labels | None = None,
+    missing: ItemMissing = None,
     unmatched_tolerance: float | None = None,
 ) -> pl.DataFrame:
     """Estimate each item's weighted median label, with an interval.
@@ -47,24 +65,28 @@ def estimate_median(
     ----------
     ties
         Which of several equally good labels to take: "upper" or "lower".
-    data, columns, weights, by, strata, clusters, confidence, reverse
+    data, columns, weights, frequencies, by, subset
         See `shares`.
-    labels, classes, kind, strict, missing, unmatched_tolerance
+    strata, clusters, single_cluster, confidence, reverse, labels, missing
+        See `shares`.
+    classes, kind, strict, unmatched_tolerance
         See `Ordmap`.
 
     Returns
     -------
     pl.DataFrame
         A row for each group and item: the `by` columns, and `item, median, lower, upper, n`.
-        The median and its bounds are labels.
+        The median and its bounds are labels, as text if the items' labels differ.
 
     Notes
     -----
     With F(k) the estimated share of the labels up to k:
 
         median = the first k with F(k) > 0.5, or F(k) >= 0.5 for ties="lower"
-        lower = the first k with F(k) + t * se(F(k)) >= 0.5
-        upper = the first k with F(k) - t * se(F(k)) > 0.5
+        lower = the first k at which the interval of F(k) ends at 0.5 or above
+        upper = the first k at which it starts above 0.5, or else the highest label
+
+    F(k) has the interval of a share.
 
     Examples
     --------
@@ -73,8 +95,9 @@ def estimate_median(
     >>> om.estimate_median(df, "stars", labels=range(1, 6)).rows()
     [('stars', 4, 3, 4, 45)]
     """
-    options = parse_options(labels, classes, kind, strict, missing, unmatched_tolerance)
-    confidence, threshold = parse_confidence(confidence), compute_median_threshold(ties)
+    options = parse_table_options(labels, classes, kind, strict, missing, unmatched_tolerance)
+    confidence, tie_offset = parse_confidence(confidence), get_tie_offset(parse_ties(ties))
+    allows_single_cluster = parse_single_cluster(single_cluster)
     table_input = open_table_input(
         data,
         columns,
@@ -82,31 +105,36 @@ def estimate_median(
         by=by,
         reverse=reverse,
         weights=weights,
+        frequencies=frequencies,
+        subset=subset,
         strata=strata,
         clusters=clusters,
     )
-    require_direction(table_input.scale, "the interval of `estimate_median`")
-    survey = aggregate_items(table_input)
-    parts = []
-    for cumulative in survey.estimate_items(lambda sums, _: sums.cumsum(1)):
-        lower, upper = compute_t_interval(cumulative, confidence)
-        parts.append(
-            {
-                "median": _find_first_above(cumulative.estimate, threshold),
-                "lower": _find_first_above(upper, compute_median_threshold("lower")),
-                "upper": _find_first_above(lower, compute_median_threshold("upper")),
-                "n": cumulative.totals.row_count[:, 0],
-            }
-        )
-    axes = {"item": table_input.item_series}
-    table = create_table(table_input, survey.cells.group_keys, axes, stack_values(parts))
-    return table.with_columns(
-        table_input.label_series.gather(table[name].cast(pl.UInt32)).alias(name)
-        for name in ("median", "lower", "upper")
+    for item in table_input.items:
+        with item.prefix_errors():
+            require_direction(item.scale, "the interval of `estimate_median`")
+    survey = aggregate_items(table_input, allows_single_cluster)
+    label_series, label_indices = join_labels(table_input.items)
+    values = stack_values(
+        [
+            _estimate_item(survey, index, indices[0], tie_offset, confidence)
+            for index, indices in enumerate(label_indices)
+        ]
     )
+    columns = {
+        name: array if name == "n" else CodedArray(label_series, array)
+        for name, array in values.items()
+    }
+    axes = {"item": table_input.item_series}
+    return create_table(table_input, survey.cells.group_keys, axes, columns)
 
 
-def _find_first_above(cumulative: Array, threshold: float) -> Array:
-    """Return each row's label index, or NaN for a row of NaN."""
-    is_above = cumulative > threshold
-    return np.where(is_above.any(1), is_above.argmax(1), np.nan)
+def _estimate_item(
+    survey: SurveySums, index: int, first_label_index: int, tie_offset: float, confidence: float
+) -> dict[str, Array]:
+    sums, item = survey.load_item(index), survey.table_input.items[index]
+    cumulative = estimate_means(sums.domains, sums.compute_share_moments(is_cumulative=True))
+    medians = find_medians(sums.sum_domains(), cumulative, tie_offset, confidence)
+    return {
+        name: first_label_index + getattr(medians, name) for name in ("median", "lower", "upper")
+    } | {"n": count_answers(survey.table_input, item, cumulative.totals.row_count[:, 0])}

@@ -6,6 +6,7 @@ from scipy import stats
 from support.tables import (
     COEFFICIENTS,
     STARS,
+    compute_adjusted_interval,
     compute_coverage,
     draw_labels,
     normalize,
@@ -63,7 +64,8 @@ def test_summaries_equal_the_formula():
     assert (
         pytest.approx(np.array([estimates, variances**0.5])) == table["estimate", "se"].to_numpy().T
     )
-    expected = stats.t.interval(0.95, 99, estimates[3], variances[3] ** 0.5)
+    weights = frame["w"].to_numpy()[:100]
+    expected = compute_adjusted_interval(estimates[3], variances[3] ** 0.5, 99, weights, STARS)
     assert table["lower", "upper"].row(3) == pytest.approx(expected)
 
 

@@ -26,7 +26,7 @@ def test_blank_answers_are_left_out():
 def test_counts_are_added_up(to_source):
     data = to_source(pl.DataFrame({"n": [[0, 1], [8, 1], [0, 0]]}))
     table = om.shares(data, "n", labels=[1, 2], kind="counts")
-    assert table.rows() == [(1, 0.8, None, 2), (2, 0.2, None, 2)]
+    assert table.rows() == [(1, 0.8, None, None), (2, 0.2, None, None)]
 
 
 @pytest.mark.parametrize("row_count", [100, 300_000])

@@ -12,9 +12,10 @@ def test_estimates_equal_those_of_r(reference, design):
     frame, options = read_ces11(reference)
     table = om.summarize_items(frame, "truth", by="group", **options[design])
     expected = read_ces11_estimates(reference, design, "summary")
-    assert_frame_equal(
-        table.drop("item", "n"), expected, check_row_order=False, rel_tol=0, abs_tol=1e-9
-    )
+    # The reference's intervals of `net` and `mean` are not adjusted.
+    bounds = pl.when(pl.col("statistic").is_in(["top", "bottom"])).then(pl.col("lower", "upper"))
+    actual, expected = (rows.with_columns(bounds) for rows in (table.drop("item", "n"), expected))
+    assert_frame_equal(actual, expected, check_row_order=False, rel_tol=0, abs_tol=1e-9)
 
 
 def test_net_promoter_score():

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 import svy
-from scipy import stats
 from support.tables import (
     COEFFICIENTS,
     DESIGNS,
     STARS,
+    compute_adjusted_interval,
     estimate_mean,
     score_answers,
     set_nulls,
@@ -30,7 +30,9 @@ def test_estimates_equal_the_row_by_row_formula(design):
         )
         assert (row["estimate"], row["se"]) == pytest.approx((mean, se))
         if row["statistic"] in ("net", "mean"):
-            expected = stats.t.interval(0.95, degrees, mean, se)
+            weights = frame.drop_nulls("y").filter(g=row["g"])["w"].to_numpy()
+            coefficients = COEFFICIENTS[row["statistic"]]
+            expected = compute_adjusted_interval(mean, se, degrees, weights, coefficients)
             assert (row["lower"], row["upper"]) == pytest.approx(expected)
 
 
@@ -41,13 +43,12 @@ def test_estimates_equal_svy(design):
     estimation = svy.Sample(frame, svy_design).estimation
     options = {"weights": "w", "by": "g", "labels": STARS, "confidence": 0.9, **design}
     svy_options = {"by": "g", "alpha": 0.1, "drop_nulls": True}
-    # svy's Wilson interval uses another sample size, so only a mean's interval is compared.
     shares = estimation.prop("y", **svy_options).to_polars().sort("g", "y")
     actual = om.shares(frame, "y", **options)["share", "se"]
     assert actual.to_numpy() == pytest.approx(shares["est", "se"].to_numpy(), abs=1e-9)
-    means = estimation.mean("y", **svy_options).to_polars().sort("g")["est", "se", "lci", "uci"]
+    means = estimation.mean("y", **svy_options).to_polars().sort("g")["est", "se"]
     table = om.summarize_items(frame, "y", **options).filter(statistic="mean")
-    actual = table["estimate", "se", "lower", "upper"]
+    actual = table["estimate", "se"]
     assert actual.to_numpy() == pytest.approx(means.to_numpy(), abs=1e-9)
 
 

@@ -52,7 +52,8 @@ def compute_standard_error(frame, z, is_member, strata=None, clusters=None):
     variance = degrees = 0
     for stratum in set(strata):
         ids, indices = np.unique(clusters[strata == stratum], return_inverse=True)
-        variance += len(ids) * np.bincount(indices, z[strata == stratum]).var(ddof=1)
+        sums = np.bincount(indices, z[strata == stratum])
+        variance += len(ids) * sums.var(ddof=1) if len(ids) > 1 else sums[0] ** 2
         degrees += max(len(set(clusters[(strata == stratum) & is_member])) - 1, 0)
     return np.sqrt(variance), degrees
 
@@ -69,9 +70,58 @@ def score_answers(answers, coefficients):
 
 
 def solve_wilson_interval(share, size, degrees, confidence=0.95):
-    """Return the roots of (share - x)^2 = t^2 x (1 - x) / size."""
+    """Return the roots of (share - x)^2 = t^2 x (1 - x) / size. On a side with fewer than 2.5
+    answers, the share first moves by half an answer."""
     ratio = stats.t.ppf((1 + confidence) / 2, degrees) ** 2 / size
-    return sorted(np.roots([1 + ratio, -2 * share - ratio, share**2]))
+    low = max(share - 0.5 / size, 0) if share * size < 2.5 else share
+    high = min(share + 0.5 / size, 1) if (1 - share) * size < 2.5 else share
+    roots = [np.roots([1 + ratio, -2 * center - ratio, center**2]) for center in (low, high)]
+    return [min(roots[0]), max(roots[1])]
+
+
+def compute_kish_size(weights):
+    return weights.sum() ** 2 / (weights**2).sum()
+
+
+def adjust_mean(mean, weights, coefficients):
+    """Add an answer at each end. Return the shift, the factor of z and the added variance."""
+    size, lowest, highest = compute_kish_size(weights), min(coefficients), max(coefficients)
+    adjusted = (size * mean + lowest + highest) / (size + 2)
+    squares = (lowest - adjusted) ** 2 + (highest - adjusted) ** 2 + size * (mean - adjusted) ** 2
+    return adjusted - mean, size / (size + 2), squares / (size + 2) ** 2
+
+
+def compute_adjusted_interval(mean, se, degrees, weights, coefficients):
+    shift, factor, added = adjust_mean(mean, weights, coefficients)
+    bounds = stats.t.interval(0.95, degrees, mean + shift, np.sqrt((factor * se) ** 2 + added))
+    return np.clip(bounds, min(coefficients), max(coefficients)).tolist()
+
+
+def compare_rows(frame, statistic, is_first, is_second, **design):
+    """Return a difference's `estimate, se, lower, upper, p_value`, under the weights w."""
+    answers, weights = frame["y"].to_numpy(), frame["w"].to_numpy()
+    sides = [side & ~np.isnan(answers) for side in (is_first, is_second)]
+    if statistic == "cliffs_delta":
+        signs = np.nan_to_num(np.sign(np.array(STARS)[:, None] - answers))
+        coefficients = [np.average(signs, axis=1, weights=weights * x) for x in sides[::-1]]
+    else:
+        coefficients = [COEFFICIENTS.get(statistic, statistic)] * 2
+    means, z, adjustments = [], [], []
+    for side, side_coefficients in zip(sides, coefficients, strict=True):
+        mean, side_z = linearize(score_answers(frame["y"], side_coefficients), weights, side)
+        means.append(mean)
+        z.append(side_z)
+        adjustments.append(adjust_mean(mean, weights[side], side_coefficients))
+    shifts, factors, added = np.transpose(adjustments)
+    estimate = means[0] if statistic == "cliffs_delta" else means[0] - means[1]
+    is_member = sides[0] | sides[1]
+    se, degrees = compute_standard_error(frame, z[0] - z[1], is_member, **design)
+    scaled_z = factors[0] * z[0] - factors[1] * z[1]
+    scaled_se, _ = compute_standard_error(frame, scaled_z, is_member, **design)
+    center, error = estimate + shifts[0] - shifts[1], np.sqrt(scaled_se**2 + added.sum())
+    limit = 1 if statistic == "cliffs_delta" else np.ptp(coefficients[0])
+    bounds = np.clip(stats.t.interval(0.95, degrees, center, error), -limit, limit)
+    return [estimate, se, *bounds, 2 * stats.t.sf(abs(center) / error, degrees)]
 
 
 def read_ces11(reference):

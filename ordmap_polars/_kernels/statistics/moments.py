@@ -55,6 +55,13 @@ def sum_totals(parts: Span[Totals]) -> tuple[float, float, float, float]:
 
 
 @kernel
+def set_totals(totals: Totals, parts: Span[Totals]) -> None:
+    totals.row_count, totals.positive_count, totals.weight, totals.squared_weight = sum_totals(
+        parts
+    )
+
+
+@kernel
 def sum_label_moments(
     labels: Span[Totals], coefficients: Span[float]
 ) -> tuple[float, float, float]:

@@ -65,14 +65,13 @@ class SummaryParameters(Record):
 
 
 @kernel
-def add_answer(label_index: int, weight: float, frequency: float, state: SummaryState) -> None:
-    totals = state.labels[label_index] if label_index >= 0 else state.unanswered
-    add_totals(totals, weight, frequency)
+def get_label_totals(state: SummaryState, label_index: int) -> Totals:
+    return state.labels[label_index] if label_index >= 0 else state.unanswered
 
 
 @kernel
 def update_summary_with_answer(label_index: int, weight: float, state: SummaryState) -> None:
-    add_answer(label_index, weight, 1.0, state)
+    add_totals(get_label_totals(state, label_index), weight, 1.0)
 
 
 @kernel

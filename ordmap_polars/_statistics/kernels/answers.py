@@ -1,37 +1,73 @@
 """Sums weights by label index, at a cost per row that does not depend on the label count."""
 
-from ordmap_polars._compiler.intrinsics import get_address, prefetch, select
-from ordmap_polars._compiler.language import Int32, Record, Span, UInt32, kernel, record
+from ordmap_polars._compiler.intrinsics import get_address, prefetch, slice_span
+from ordmap_polars._compiler.language import (
+    Int32,
+    Record,
+    Span,
+    UInt32,
+    kernel,
+    record,
+    reinterpret,
+)
 from ordmap_polars._kernels.results import PREFETCH_ROW_COUNT
-from ordmap_polars._statistics.kernels.sums import TOTALS_SIZE, add_totals
+from ordmap_polars._kernels.statistics.moments import Totals, add_totals
+from ordmap_polars._kernels.statistics.summary import SummaryState, get_label_totals
+
+
+@record
+class StateTable(Record):
+    """A `SummaryState` for each cell."""
+
+    floats: Span[float]
+    state_size: int
+    label_count: int
 
 
 @record
 class AnswerTask(Record):
-    """An empty span stands for no answer, weight 1 or cell 0 in every row."""
+    """An empty span stands for no answer, weight 1, frequency 1 or cell 0 in every row."""
 
     row_count: int
     label_indices: Span[Int32]  #: negative where there is no answer
     weights: Span[float]  #: negative for a null
+    frequencies: Span[float]
     cell_indices: Span[UInt32]
-    states: Span[float]  #: for each cell, the totals of no answer and then of each label
-    state_size: int
+    states: StateTable
+
+
+@reinterpret
+def view_summary_state(address: int, label_count: int) -> SummaryState: ...
 
 
 @kernel
-def find_offset(task: AnswerTask, row: int) -> int:
+def get_state(states: StateTable, cell_index: int) -> SummaryState:
+    floats = slice_span(states.floats, cell_index * states.state_size, states.state_size)
+    return view_summary_state(get_address(floats), states.label_count)
+
+
+@kernel
+def find_totals(task: AnswerTask, row: int) -> Totals:
     label_index = task.label_indices[row] if len(task.label_indices) else -1
     cell_index = task.cell_indices[row] if len(task.cell_indices) else 0
-    block_index = select(label_index < 0, 0, label_index + 1)
-    return cell_index * task.state_size + block_index * TOTALS_SIZE
+    return get_label_totals(get_state(task.states, cell_index), label_index)
+
+
+@kernel
+def add_rows(task: AnswerTask, has_frequencies: bool) -> None:
+    weights, row_count = task.weights, task.row_count
+    for row in range(row_count):
+        if row + PREFETCH_ROW_COUNT < row_count:
+            prefetch(get_address(find_totals(task, row + PREFETCH_ROW_COUNT)))
+        weight = weights[row] if len(weights) else 1.0
+        if weight >= 0:
+            frequency = task.frequencies[row] if has_frequencies else 1.0
+            add_totals(find_totals(task, row), weight, frequency)
 
 
 @kernel
 def run_answer_accumulation(task: AnswerTask, _: int) -> None:
-    weights, states, row_count = task.weights, task.states, task.row_count
-    for row in range(row_count):
-        if row + PREFETCH_ROW_COUNT < row_count:
-            prefetch(get_address(states) + 8 * find_offset(task, row + PREFETCH_ROW_COUNT))
-        weight = weights[row] if len(weights) else 1.0
-        if weight >= 0:
-            add_totals(states, find_offset(task, row), weight)
+    if len(task.frequencies):  # two calls, so that each is compiled for its own case
+        add_rows(task, True)
+    else:
+        add_rows(task, False)

@@ -1,0 +1,127 @@
+"""One item's figures in a banner table: estimates, bases and significance letters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ordmap_polars._core.summaries import SUMMARY_NAMES, Summaries
+from ordmap_polars._statistics.arrays import Array, divide
+from ordmap_polars._statistics.banner import Break
+from ordmap_polars._statistics.differences import Contrasts, adjust_by_holm, estimate_differences
+from ordmap_polars._statistics.kernels.variance import VarianceTask
+from ordmap_polars._statistics.moments import join_moments
+from ordmap_polars._statistics.survey_sums import count_answers, is_observed
+from ordmap_polars._statistics.variance import Estimates, linearize_means
+
+#: Equal weights can give an effective sample size this far below the row count, relatively.
+_SIZE_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class BannerSettings:
+    min_size: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class BannerRows:
+    """An item's values are each label's share, and then the summary statistics."""
+
+    item_index: int
+    coefficients: Array  #: by summary statistic and label
+    score_offset: float
+    order: Array  #: each row's value
+
+    @classmethod
+    def create(cls, item_index: int, summaries: Summaries) -> BannerRows:
+        order = np.arange(len(summaries.scores) + len(SUMMARY_NAMES))
+        return cls(
+            item_index, np.array(summaries.list_coefficients()), summaries.score_offset, order
+        )
+
+    def compute_limits(self) -> tuple[Array, Array]:
+        """Return each value's least and greatest coefficient."""
+        label_count = self.coefficients.shape[1]
+        return (
+            np.append(np.zeros(label_count), self.coefficients.min(1)),
+            np.append(np.ones(label_count), self.coefficients.max(1)),
+        )
+
+
+def compute_figures(
+    banner: list[Break], rows: BannerRows, settings: BannerSettings
+) -> dict[str, Array]:
+    """Return the table's columns, each by `by` group, row and group of any break."""
+    parts = [_compute_break_figures(entry, rows, settings) for entry in banner]
+    return {
+        name: np.concatenate([part[name] for part in parts], axis=1).swapaxes(1, 2)[:, rows.order]
+        for name in parts[0]
+    }
+
+
+def _compute_break_figures(
+    entry: Break, rows: BannerRows, settings: BannerSettings
+) -> dict[str, Array]:
+    """Return arrays by `by` group, group of the break and value."""
+    sums, table_input = entry.survey.load_item(rows.item_index), entry.survey.table_input
+    moments = join_moments(sums.compute_share_moments(), sums.compute_moments(rows.coefficients))
+    estimates, linearization = linearize_means(sums.domains, moments)
+    item, totals, limits = (
+        table_input.items[rows.item_index],
+        estimates.totals,
+        rows.compute_limits(),
+    )
+    means = estimates.estimate.clip(*limits)  # removes rounding error
+    means[:, -1] += rows.score_offset
+
+    def arrange(array: Array, absent: float) -> Array:
+        padded = np.full((len(means) + 1, means.shape[1]), absent)
+        padded[:-1] = array
+        return np.asarray(padded[entry.group_indices])
+
+    row_counts = count_answers(table_input, item, arrange(totals.row_count, 0.0))
+    sizes = arrange(np.nan_to_num(divide(totals.weight**2, totals.squared_weight)), 0.0)
+    if not is_observed(table_input, item):
+        sizes.fill(np.nan)
+    bases = np.where(np.isnan(sizes), row_counts, sizes)
+    is_suppressed = bases < settings.min_size * (1 - _SIZE_TOLERANCE)
+    is_tested = ~is_suppressed[..., 0] & (sizes[..., 0] > 0)
+    higher_than = np.full(sizes.shape, "", object)
+    if len(entry.letters) > 1:
+        exceeds = _test_pairs(entry, is_tested, estimates, linearization, limits, settings)
+        for index, letter in enumerate(entry.letters):
+            higher_than[exceeds[:, :, index]] += letter
+    return {
+        "estimate": np.where(is_suppressed, np.nan, arrange(means, np.nan)),
+        "se": np.where(is_suppressed, np.nan, arrange(estimates.standard_error, np.nan)),
+        "higher_than": higher_than,
+        "n": row_counts,
+        "weighted_n": count_answers(table_input, item, arrange(totals.weight, 0.0)),
+        "effective_n": sizes,
+    }
+
+
+def _test_pairs(
+    entry: Break,
+    is_tested: Array,
+    estimates: Estimates,
+    linearization: VarianceTask,
+    limits: tuple[Array, Array],
+    settings: BannerSettings,
+) -> Array:
+    """Return whether a group exceeds another, by `by` group, group, other group and value."""
+    firsts, seconds = np.triu_indices(len(entry.letters), 1)
+    is_paired = is_tested[:, firsts] & is_tested[:, seconds]
+    first_groups, second_groups = (entry.group_indices[:, x][is_paired] for x in (firsts, seconds))
+    differences = estimates.estimate[first_groups] - estimates.estimate[second_groups]
+    contrasts = Contrasts(first_groups, second_groups, differences, limits, limits[1] - limits[0])
+    tests = estimate_differences(linearization, contrasts, settings.confidence)
+
+    shape = (*is_paired.shape, differences.shape[1])
+    p_values, signs = np.full(shape, np.nan), np.zeros(shape)
+    p_values[is_paired] = tests.compute_p_values()
+    signs[is_paired] = np.sign(differences) * (differences * tests.t_statistic > 0)
+    signs *= adjust_by_holm(p_values.swapaxes(1, 2)).swapaxes(1, 2) < 1 - settings.confidence
+    exceeds = np.zeros((*is_tested.shape, len(entry.letters), shape[2]), bool)
+    exceeds[:, firsts, seconds], exceeds[:, seconds, firsts] = signs > 0, signs < 0
+    return exceeds
