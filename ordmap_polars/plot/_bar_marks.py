@@ -56,7 +56,7 @@ def draw_bars(bars: Bars, style: BarStyle) -> alt.LayerChart | alt.FacetChart:
     side_titles = [
         create_title(title, width // (2 * CHARACTER_WIDTH)) or [""] for title in style.side_titles
     ]
-    # Only a panel's header clears the headings above its bars.
+    # Vega leaves space for the headings below a panel's header, but not below a legend.
     heading_height = LINE_HEIGHT * max(map(len, side_titles), default=1) * (len(panels) == 1)
     legend = _vega.create_legend(
         label_keys, legend_width, symbolType="square", offset=14 + heading_height

@@ -120,8 +120,8 @@ def _merge_nps_labels(bars: Bars) -> Bars:
     first = 11 - len(scale)
     indices = [scale.find(score) for score in range(first, 11)]
     has_numbers = any(index is not None for index in indices)
-    is_misplaced = any(found not in (None, index) for index, found in enumerate(indices))
-    if first not in (0, 1) or is_misplaced or not has_numbers:
+    is_out_of_order = any(found not in (None, index) for index, found in enumerate(indices))
+    if first not in (0, 1) or is_out_of_order or not has_numbers:
         raise ScaleError(
             t"nps=True needs the scale from 0 or 1 to 10, lowest first; got {scale}. For other "
             t"scales, pass `center`"

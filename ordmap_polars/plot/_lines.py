@@ -46,10 +46,12 @@ def draw_lines(
     records = _create_records(points, number_format, layout)
     ends = [record for record in records if "text" in record]
     panel_ends = [list(group) for _, group in groupby(ends, itemgetter("group"))]
-    height = max([round(layout.width * 0.6), *(sum(map(_measure_label, x)) for x in panel_ends)])
+    height = max(
+        [round(layout.width * 0.6), *(sum(map(_measure_label, labels)) for labels in panel_ends)]
+    )
     low, high = _find_domain(points, number_format.is_signed)
     for labels in panel_ends:
-        _place_labels(labels, low, high, height)
+        _position_labels(labels, low, high, height)
 
     axis = number_format.create_axis(tick_count=max(3, height // 40))
     y = alt.Y("estimate:Q", axis=axis).scale(domain=[low, high], nice=False, zero=False)
@@ -69,7 +71,7 @@ def draw_lines(
         lineHeight=LINE_HEIGHT,
         aria=False,
     )
-    # A field of a path's tooltip would split the path at each of its values.
+    # Vega-Lite would split a path at each value of a field in its tooltip.
     paths = base.encode(tooltip=alt.value(None), description=alt.value(""))
     layers = [
         paths.mark_area(opacity=0.15, aria=False).encode(**interval),
@@ -116,7 +118,7 @@ def _measure_label(record: dict[str, Any]) -> int:
     return LINE_HEIGHT * len(record["text"]) + _LABEL_GAP
 
 
-def _place_labels(records: list[dict[str, Any]], low: float, high: float, height: int) -> None:
+def _position_labels(records: list[dict[str, Any]], low: float, high: float, height: int) -> None:
     """Set each `label_position`, as near to its estimate as labels that do not overlap can be.
 
     Less the height of the labels below each, the positions need only ascend: that is an isotonic

@@ -34,8 +34,9 @@ class RowAxis:
         if sort_values is not None:
             positions = _rank_rows(sort_values)
             sections = [sorted(section, key=positions.__getitem__) for section in sections]
+        section_headings = [headings[section[0]] for section in sections]
         #: A key for each row, then one for each section.
-        self.keys = create_keys([*rows.texts, *(headings[x[0]] for x in sections)], _LINE_LENGTH)
+        self.keys = create_keys([*rows.texts, *section_headings], _LINE_LENGTH)
         self.domain: list[str] = []
         self._bold_indices: list[int] = []
         self._title = rows.title

@@ -43,12 +43,9 @@ def _find_common_term(labels: Sequence[str], opposite_labels: Sequence[str]) -> 
     """Return the words that all `labels` share, such as "Agree", if they identify that side."""
     if len(labels) < 2:
         return "".join(labels)
-    word_sets = [set(label.casefold().split()) for label in labels]
-    words = [word for word in labels[0].split() if all(word.casefold() in x for x in word_sets)]
-    term = " ".join(words)
-    is_ambiguous = any(
-        set(term.casefold().split()) <= set(label.casefold().split()) for label in opposite_labels
-    )
+    common_words = set.intersection(*(set(label.casefold().split()) for label in labels))
+    term = " ".join(word for word in labels[0].split() if word.casefold() in common_words)
+    is_ambiguous = any(common_words <= set(label.casefold().split()) for label in opposite_labels)
     if is_ambiguous or re.search(r"\d", "".join(labels)):
         return ""
     return term[:1].upper() + term[1:] if labels[0][:1].isupper() else term

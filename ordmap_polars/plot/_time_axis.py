@@ -41,9 +41,8 @@ def create_time_axis(column: pl.Series, width: int) -> TimeAxis:
     keys = create_keys(texts, _LINE_LENGTH)
     positions: Sequence[float] | Sequence[str]
     if is_temporal or column.dtype.is_numeric():
-        positions = (
-            (distinct.dt.epoch("us") / 1e6 if is_temporal else distinct).cast(float).to_list()
-        )
+        numbers = distinct.dt.epoch("ms") if is_temporal else distinct
+        positions = numbers.cast(pl.Float64).to_list()
         ticks = _select_ticks(positions, measure_width(keys), width)
         values = [positions[index] for index in ticks]
         # These texts hold only numbers and dates, so they are safe in an expression.

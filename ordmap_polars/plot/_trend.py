@@ -1,6 +1,7 @@
 """Lines of estimates over time, with interval bands."""
 
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 lazy import altair as alt
@@ -93,9 +94,8 @@ def _drop_null_times(intervals: Intervals, x: object) -> Intervals:
             t"`x` must name one of the table's group columns, {keys.columns!r}; got {x!r}. Pass "
             t"the time column as `by` to the table's function"
         )
-    has_time = (
-        keys[x].is_finite().fill_null(False) if keys[x].dtype.is_float() else keys[x].is_not_null()
-    )
+    times = keys[x]
+    has_time = times.is_not_null() & (times.is_finite() if times.dtype.is_float() else True)
     if not has_time.any():
         raise ArgumentError(t"`x` names the column {x!r}, which is null in every row")
     return replace(intervals, keys=keys.filter(has_time), values=intervals.values.filter(has_time))
@@ -103,27 +103,24 @@ def _drop_null_times(intervals: Intervals, x: object) -> Intervals:
 
 def _arrange_lines(intervals: Intervals, x: str) -> tuple[Categories, Categories, list[Categories]]:
     """Return the lines, the panels, and the categories that neither of them names."""
-    keys, row_count = (
-        [column for column in intervals.keys if column.name != x],
-        len(intervals.values),
+    keys = [column for column in intervals.keys if column.name != x]
+    columns = {
+        "item": [column for column in keys if column.name == intervals.item_column],
+        "group": [column for column in keys if column.name != intervals.item_column],
+        "label": [column for column in intervals.values if column.name == "label"],
+    }
+    categorize = partial(
+        find_categories, row_count=len(intervals.values), references=intervals.references
     )
-    dimensions = [
-        [column for column in keys if column.name == intervals.item_column],
-        [column for column in keys if column.name != intervals.item_column],
-        [column for column in intervals.values if column.name == "label"],
+    categories = {dimension: categorize(columns[dimension]) for dimension in columns}
+    varying = [dimension for dimension in columns if len(categories[dimension]) > 1]
+    # A single group has a line too, so that it keeps its colour.
+    candidates = [
+        name for name in varying or ["group"] if len(categories[name]) <= len(GROUP_COLORS)
     ]
-    categories = [
-        find_categories(columns, row_count, intervals.references) for columns in dimensions
+    line_dimension = candidates[-1] if candidates else None
+    lines = categories.pop(line_dimension) if line_dimension else categorize([])
+    panel_columns = [
+        column for name in varying if name != line_dimension for column in columns[name]
     ]
-    varying = [index for index, category in enumerate(categories) if len(category) > 1]
-    names = [category for category in categories if len(category) == 1]
-    lines = find_categories([], row_count)
-    if varying and len(categories[varying[-1]]) <= len(GROUP_COLORS):
-        lines = categories[varying.pop()]
-    elif not varying and categories[1].title:
-        lines = categories[1]
-        names = [categories[0], categories[2]]
-    panels = find_categories(
-        [column for index in varying for column in dimensions[index]], row_count
-    )
-    return lines, replace(panels, title=""), names
+    return lines, replace(categorize(panel_columns), title=""), list(categories.values())

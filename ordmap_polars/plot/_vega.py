@@ -102,7 +102,9 @@ def count_columns(entry_count: int, max_columns: int) -> int:
 def create_legend_keys(texts: Sequence[str], width: int) -> list[str]:
     """Return keys that are wrapped so that a legend fits one row of `width` pixels, if it can."""
     candidates = [create_keys(texts, length) for length in (LEGEND_LINE_LENGTH, 20, 14, 10)]
-    keys = next((x for x in candidates if sum(_measure_entries(x)) <= width), candidates[0])
+    keys = next(
+        (keys for keys in candidates if sum(_measure_entries(keys)) <= width), candidates[0]
+    )
     # Vega centres each entry vertically, so entries of one height align at the top.
     line_count = count_lines(keys)
     return [key + "\n" * (line_count - count_lines([key])) for key in keys]

@@ -72,6 +72,7 @@ def test_numeric_labels_take_a_numeric_center_and_nps(render):
     [
         create_crosstab().sort("statistic", maintain_order=True),
         create_crosstab().reverse(),
+        create_crosstab()[[5, *range(5), *range(6, 35)]],
         create_crosstab().remove(statistic="mean"),
         create_crosstab().remove(statistic="poor"),
     ],

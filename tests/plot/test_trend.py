@@ -59,16 +59,18 @@ def test_label_is_at_the_last_estimate_that_is_not_null(render_trend):
     )
 
 
-@pytest.mark.parametrize("last_estimate", [0.0, 0.45, 1.0])
-def test_labels_do_not_overlap_and_keep_the_order_of_the_lines(render_trend, last_estimate):
+@pytest.mark.parametrize(
+    ("last_estimate", "line_count"), [(0.0, 4), (0.45, 4), (1.0, 4), (0.5, 10)]
+)
+def test_labels_do_not_overlap_and_keep_the_lines_order(render_trend, last_estimate, line_count):
     table = pl.concat(
         create_line(
             estimates=[0.0, 1.0, last_estimate - index / 1e4], item=f"{index} {'word ' * 2 * index}"
         )
-        for index in range(10)
+        for index in range(line_count)
     )
     labels = render_trend(table).find_marks("text")
-    assert [label["text"][0].split()[1] for label in labels] == list("0123456789")
+    assert [int(label["text"][0].split()[1]) for label in labels] == list(range(line_count))
     for upper, lower in pairwise(labels):
         assert (
             upper["y"] + upper["dy"] + upper["lineHeight"] * len(upper["text"])

@@ -70,7 +70,7 @@ def test_title_and_sides_are_drawn_verbatim(render, text):
 
 
 def parse_svg_texts(chart):
-    """The XML parser raises where rendering a PNG would abort the process."""
+    """Return the text of the chart's SVG, which must be valid XML."""
     root = ElementTree.fromstring(vl_convert.vegalite_to_svg(chart.to_dict()))
     return "".join(root.itertext()).replace(" ", "")
 
