@@ -87,10 +87,12 @@ def validate_float_answers(items: Sequence[Item], rows: pl.DataFrame) -> None:
 
 
 def _find_reversed_names(reverse: object, dtypes: dict[str, pl.DataType]) -> set[str]:
-    reversed_names = set()
-    for entry in parse_columns(reverse, "reverse"):
+    if not (entries := parse_columns(reverse, "reverse")):
+        return set()
+    items, reversed_names = pl.LazyFrame(schema=dtypes), set()
+    for entry in entries:
         try:
-            names = pl.LazyFrame(schema=dtypes).select(entry).collect_schema().names()
+            names = items.select(entry).collect_schema().names()
         except pl.exceptions.ColumnNotFoundError:
             names = []
         if not names or not entry.meta.is_column_selection():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from ordmap_polars.exceptions import InvalidRowError
@@ -43,15 +44,18 @@ def apply_frequencies(rows: pl.DataFrame) -> pl.DataFrame:
     column = rows["frequencies"]
     if column.dtype == pl.String:
         column = column.str.strip_chars().replace("", None)
-    numbers = column.cast(pl.Float64, strict=False)
-    is_valid = (numbers >= 0) & (numbers <= _MAX_FREQUENCY) & (numbers == numbers.floor())
-    if len(invalid := column.filter(column.is_not_null() & ~is_valid.fill_null(False))):
+    # A null is 0, and text that is no number is NaN.
+    numbers = column.fill_null("0" if column.dtype == pl.String else 0)
+    counts = numbers.cast(pl.Float64, strict=False).to_numpy()
+    is_valid = (counts >= 0) & (counts <= _MAX_FREQUENCY) & (counts == np.floor(counts))
+    if not is_valid.all():
+        invalid = column[int(is_valid.argmin())]
         raise InvalidRowError(
-            t"`frequencies` must hold whole numbers from 0 to 2**53; got {invalid[0]!r}. Correct "
+            t"`frequencies` must hold whole numbers from 0 to 2**53; got {invalid!r}. Correct "
             t"it, or pass sampling weights as `weights`"
         )
-    rows, is_kept = rows.with_columns(numbers), (numbers > 0).fill_null(False)
-    return rows if is_kept.all() else rows.filter(is_kept)
+    rows = rows.with_columns(frequencies=counts)
+    return rows if counts.all() else rows.filter(counts > 0)
 
 
 def _is_constant(column: pl.Expr) -> bool:
