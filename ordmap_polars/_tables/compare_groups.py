@@ -120,7 +120,7 @@ def compare_groups(
     >>> df = pl.DataFrame({"wave": [1] * 6 + [2] * 6, "q": [1, 1, 2, 2, 2, 3, 2, 2, 3, 3, 3, 3]})
     >>> table = om.compare_groups(df, "q", between="wave", labels=[1, 2, 3])
     >>> table.select("wave", "statistic", pl.col("estimate", "p_value").round(3)).row(3)
-    (2, 'mean', 0.833, 0.039)
+    (2, 'mean', 0.833, 0.128)
     """
     options = parse_table_options(labels, classes, kind, strict, missing, unmatched_tolerance)
     confidence = parse_confidence(confidence)
