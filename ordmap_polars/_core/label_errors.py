@@ -49,8 +49,11 @@ def _suggest_remedy(label: object, read: ReadPlan) -> Template:
         return (
             t"Booleans match the labels No and Yes, false and true, or 0 and 1: pass such `labels`"
         )
-    if isinstance(label, str) and label.lstrip()[:1] + label.rstrip()[-1:] == "[]":
-        return t"If it is the text of several raters' labels, parse it into a list first"
+    if isinstance(label, str) and label.lstrip()[:1] + label.rstrip()[-1:] in ("[]", "{}", "()"):
+        return (
+            t'If it is the text of probabilities, pass kind="probabilities"; if of several '
+            t"raters' labels, parse it into a list first"
+        )
     if isinstance(label, str) and re.fullmatch(r"LABEL_\d+", label):
         return t"Pass `labels` as a map from each of the model's labels to its name, lowest first"
     if read.scale and (closest := read.scale.find_closest(label)) is not None:

@@ -34,7 +34,7 @@ _TEXT_REMEDIES = (
         t"Its numbers are stored as text: save them without quotes. For several raters' labels, "
         t'parse the text into a list and pass kind="answers"',
     ),
-    (r"[\[{(]", t"Save it in one of those forms"),
+    (r"[\[{(]", t"Save it in one of those forms, with 2 to 40 fields in a pair"),
 )
 
 

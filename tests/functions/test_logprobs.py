@@ -120,7 +120,7 @@ def test_positional_exponentials_must_sum_to_one(core_engine, convert_row):
         2,
     ]
     with core_engine.raises("exponentials that sum to 0.367879, not 1"):
-        core_engine("decide", column, RATINGS, kind="logprobs")
+        core_engine("decide", column[:2], RATINGS, kind="logprobs")
 
 
 def test_prefixes_of_labels_get_the_mapping_to_pass(core_engine, evaluate):

@@ -5,6 +5,8 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_series_equal
+from support.processes import run_python
+from support.special_values import check_special_values, encode_probabilities
 
 import ordmap_polars as om
 from ordmap_polars._core.program import SPECIALIZATION_ROW_COUNT
@@ -20,14 +22,7 @@ def generate_rows(label_count, kind, shape, dtype):
     counts = rng.integers(0, 4, (DISTINCT_ROW_COUNT, label_count))
     counts[:, 0] += counts.sum(1) == 0
     p = counts / counts.sum(1, keepdims=True)
-    with np.errstate(divide="ignore"):
-        values = {
-            "probabilities": p,
-            "counts": counts,
-            "logits": np.log(p),
-            "cumulative": p.cumsum(1),
-            "exceedance": 1 - p.cumsum(1)[:, :-1],
-        }[kind].tolist()
+    values = (counts if kind == "counts" else encode_probabilities(p, kind)).tolist()
     for row in rng.integers(DISTINCT_ROW_COUNT // 2, DISTINCT_ROW_COUNT, 60):
         special = [None, -1, 9] if kind == "counts" else [None, -1e-9, -1.0, 9.0, np.nan, np.inf]
         values[row][rng.integers(len(values[row]))] = special[rng.integers(len(special))]
@@ -96,6 +91,33 @@ def test_each_function(function, arguments):
 def test_each_kind_and_shape(label_count, kind, shape, dtype):
     column = generate_rows(label_count, kind, shape, dtype)
     assert_large_equals_small(column, "decide", list(range(1, label_count + 1)), kind=kind)
+
+
+@pytest.mark.parametrize(
+    ("label_count", "kind", "shape", "dtype"),
+    [
+        (3, "probabilities", "array", pl.Float32),
+        (5, "logprobs", "list", pl.Float64),
+        (5, "logprobs", "pairs", pl.Float64),
+        (4, "logits", "struct", pl.Float32),
+        (4, "cumulative", "text", None),
+        (40, "cumulative", "list", pl.Float32),
+        (48, "exceedance", "struct", pl.Float64),
+    ],
+)
+def test_each_special_value_at_each_index(label_count, kind, shape, dtype):
+    check_special_values(label_count, kind, shape, dtype)
+
+
+def test_nan_in_a_wide_cumulative_struct_is_invalid():
+    """With bounds checks, LLVM unrolls this row. Reassociation would cancel its differences."""
+    code = """
+import polars as pl
+from support.special_values import check_special_values
+check_special_values(41, "cumulative", "struct", pl.Float32)
+print(1)
+"""
+    assert run_python(code, NUMBA_BOUNDSCHECK=1) == "1"
 
 
 @pytest.mark.parametrize("kind", ["probabilities", "exceedance"])
