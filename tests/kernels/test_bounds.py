@@ -20,14 +20,16 @@ def test_duckdb_vectors_are_read_within_bounds():
 
 def test_an_index_out_of_bounds_is_detected():
     code = """
-import polars as pl, ordmap_polars as om
+import os, polars as pl, ordmap_polars as om
 from ordmap_polars._core import workspace
 if sys.platform != "win32":
     import resource
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 workspace.BLOCK_SIZE = 1
-pl.DataFrame({"p": [[1, 2]] * 2}).select(om.Ordmap("p").decide(kind="counts"))
+try:
+    pl.DataFrame({"p": [[1, 2]] * 2}).select(om.Ordmap("p").decide(kind="counts"))
+except OSError:  # which ctypes makes of the trap on Windows
+    os._exit(3)
 """
     with start_python(code, NUMBA_BOUNDSCHECK=1) as process:
-        # A signal's negated number, or an NTSTATUS on Windows. An exception would give 1.
-        assert process.wait(120) not in (0, 1)
+        assert process.wait(120) not in (0, 1)  # 1 is for any other exception
