@@ -7,7 +7,6 @@ from functools import cached_property
 import polars as pl
 
 from ordmap_polars._core.column_types import ColumnType
-from ordmap_polars._core.options import Options
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series, describe_dtype
 from ordmap_polars._polars.expressions import parse_column
@@ -139,7 +138,7 @@ class TableInput:
 def open_table_input(
     data: Data,
     columns: IntoColumns,
-    options: TableOptions | Options,
+    options: TableOptions,
     *,
     by: IntoColumns | None = None,
     breaks: IntoColumns | None = None,
@@ -149,10 +148,6 @@ def open_table_input(
 ) -> TableInput:
     """`single_columns` has any of `truth`, `weights`, `frequencies`, `subset`, `strata`,
     `clusters` and `between`."""
-    if isinstance(options, Options):
-        shared = {"labels": options.scale, "classes": options.classes, "kind": options.kind}
-        shared |= {"strict": options.strict, "missing": options.missing}
-        options = TableOptions(shared | {"unmatched_tolerance": options.unmatched_tolerance}, {})
     side_arguments = {"by": by, "breaks": breaks, **single_columns}
     selection = select_table_columns(data, columns, side_arguments, allows_list)
     items = plan_items(selection, options, reverse)
@@ -164,7 +159,7 @@ def open_table_input(
 def open_model_input(
     data: Data,
     column: IntoColumn,
-    options: TableOptions | Options,
+    options: TableOptions,
     truth: IntoColumn,
     *,
     by: IntoColumns | None = None,

@@ -130,11 +130,11 @@ def test_the_llm_s_top_tokens_are_read(
     core_engine, tokenizer, rating_logprobs, rating_probabilities, convert_row
 ):
     rows = [convert_row(row) for row in select_top_logprobs(rating_logprobs, tokenizer)]
-    actual = core_engine("probs", rows, [1, 2, 3, 4, 5], kind="logits", unmatched_tolerance=0.1)
+    actual = core_engine("probs", rows, [1, 2, 3, 4, 5], kind="logprobs", unmatched_tolerance=0.1)
     np.testing.assert_allclose(actual, rating_probabilities, atol=1e-6)
 
 
 def test_a_reply_in_words_is_refused(recipe, language_model, tokenizer):
     logprobs = compute_logprobs(language_model, tokenizer, "The review")
-    with pytest.raises(ValueError, match="outside the scale"):
+    with pytest.raises(ValueError, match=r"outside the scale|lists only"):
         pl.DataFrame({"p": select_top_logprobs(logprobs, tokenizer)}).select(recipe["rating"])

@@ -20,6 +20,7 @@ TABLES = [
     pytest.param(om.summarize_items, "y", id="summarize_items"),
     pytest.param(om.estimate_median, "y", id="estimate_median"),
     pytest.param(partial(om.compare_groups, between="c"), "y", id="compare_groups"),
+    pytest.param(partial(om.crosstab, breaks="c", min_n=1), "y", id="crosstab"),
     *(
         pytest.param(partial(table, truth="y"), "p", id=table.__name__)
         for table in (om.compare, om.confusion, om.calibration, om.compare_models)
@@ -68,7 +69,7 @@ def test_blank_rows_change_nothing_behind_expressions(arguments):
 def test_blank_text_is_blank(dtype):
     rows = [("low", "a"), ("", " \t"), (None, ""), ("high", "a"), ("", "a")]
     frame = pl.DataFrame(rows, dict.fromkeys("yg", dtype), orient="row")
-    table = om.shares(frame, "y", by="g", labels=LEVELS, kind="answers", missing=False)
+    table = om.shares(frame, "y", by="g", labels=LEVELS, missing=False)
     assert table.select("g", "n", "missing_share").unique().rows() == [("a", 2, 1 / 3)]
 
 
@@ -154,7 +155,7 @@ def test_one_valid_row_in_any_batch_suffices(monkeypatch, valid_index):
 @pytest.mark.parametrize("dtype", [None, "category"])
 def test_a_label_that_pandas_read_as_null_is_an_error(label, dtype):
     text, labels = f"id,y\n1,{label}\n2,Some\n3,All\n4,\n", ["Some", label, "All"]
-    options = {"labels": labels, "kind": "answers", "missing": False}
+    options = {"labels": labels, "missing": False}
     frame = pd.read_csv(io.StringIO(text), dtype={"y": dtype} if dtype else None)
     with pytest.raises(InvalidRowError, match=f"{label!r} never occurs.*keep_default_na=False"):
         om.shares(frame, "y", **options)
@@ -180,4 +181,4 @@ def test_a_label_that_pandas_read_as_null_is_an_error(label, dtype):
     ],
 )
 def test_other_nulls_of_pandas_are_unanswered(answers, options):
-    assert om.shares(pd.DataFrame({"y": answers}), "y", kind="answers", **options)["n"][0] == 2
+    assert om.shares(pd.DataFrame({"y": answers}), "y", **options)["n"][0] == 2

@@ -1,5 +1,7 @@
 """pandas, Arrow and DuckDB input."""
 
+from decimal import Decimal
+
 import pandas as pd
 import polars as pl
 import polars.selectors as cs
@@ -76,6 +78,49 @@ def test_unused_columns_may_have_any_type(connection, capfd, columns):
         with pytest.raises(ColumnTypeError, match="'x' cannot be read"):
             om.shares(data, columns, by="x", labels=[1, 2])
     assert capfd.readouterr().err == ""
+
+
+WIDE_DECIMALS = pa.array([Decimal(1)], pa.decimal256(50, 0))
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        WIDE_DECIMALS,
+        pa.ListArray.from_arrays([0, 1], pa.DictionaryArray.from_arrays([0], WIDE_DECIMALS)),
+        pa.ExtensionArray.from_storage(pa.opaque(WIDE_DECIMALS.type, "a", "b"), WIDE_DECIMALS),
+    ],
+    ids=["plain", "list of a dictionary", "extension"],
+)
+def test_decimal256_is_an_error_and_no_panic(capfd, array):
+    data = pa.table({"x": array, "y": [2]})
+    with pytest.raises(ColumnTypeError, match=r"'x' cannot be read.*Cast it"):
+        om.shares(data, "x", labels=[1, 2])
+    assert om.shares(data, cs.starts_with("y"), labels=[1, 2])["n"][0] == 1
+    assert capfd.readouterr().err == ""
+
+
+def test_python_objects_are_an_error():
+    frame = pl.DataFrame({"x": pl.Series([object()], dtype=pl.Object), "y": 1})
+    for data in (frame, frame.lazy()):
+        assert om.shares(data, "y", labels=[1, 2])["n"][0] == 1
+        with pytest.raises(ColumnTypeError, match="'x' holds Python objects"):
+            om.shares(data, "y", by="x", labels=[1, 2])
+
+
+@pytest.mark.parametrize("first_codes", [[1, "a"], ["a", 1]])
+def test_codes_may_mix_numbers_and_text(first_codes):
+    codes = [*first_codes, 2.0, 2, None, float("nan")]
+    options = {"labels": {1: "Never", 2: "Often", "a": "Don't know"}, "missing": ["a"]}
+    for data in (pd.DataFrame({"y": codes}), pl.Series("y", codes, pl.Object).to_frame()):
+        assert om.shares(data, "y", **options)["share"].to_list() == [1 / 3, 2 / 3]
+
+
+@pytest.mark.parametrize("argument", ["columns", "by", "weights"])
+def test_an_absent_column_s_error_lists_the_others(to_source, argument):
+    data = to_source(pl.DataFrame({"id": [1], "y": [1], "weight": [1]}))
+    with pytest.raises(ArgumentError, match=r"absent.*wieght.*\['weight', 'id', 'y'\]"):
+        om.shares(data, labels=[1, 2], **{"columns": "y", argument: "wieght"})
 
 
 @pytest.mark.parametrize("columns", ['y"', cs.starts_with("y")], ids=["name", "selector"])

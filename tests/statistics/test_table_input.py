@@ -237,10 +237,10 @@ def test_unmatched_tolerance_applies_to_tables():
     assert om.shares(frame, "p", labels=[1, 2], unmatched_tolerance=0.2)["share"][0] == 1
 
 
-def test_items_must_share_a_scale():
+def test_models_must_share_a_scale():
     frame = pl.DataFrame(schema={"a": pl.Enum(LEVELS), "b": pl.Enum(["no", "yes"])})
     with pytest.raises(ScaleError, match="one call for each scale"):
-        om.summarize_items(frame, ["a", "b"])
+        om.compare_models(frame, ["a", "b"], truth=pl.lit("low"))
 
 
 def test_error_names_the_item():
@@ -272,3 +272,23 @@ def test_error_names_the_item():
 def test_invalid_arguments(call, message):
     with pytest.raises(om.exceptions.OrdmapError, match=message):
         call(simulate_rows(5))
+
+
+@pytest.mark.parametrize(
+    ("table", "column"),
+    [
+        *((table, "y") for table in (om.shares, om.summarize_items, om.estimate_median)),
+        (partial(om.compare_groups, between="c"), "y"),
+        (partial(om.crosstab, breaks="c"), "y"),
+        *(
+            (partial(table, truth="y"), "p")
+            for table in (om.compare, om.confusion, om.calibration, om.compare_models)
+        ),
+        (partial(om.conformal_threshold, truth="y"), "p"),
+    ],
+)
+def test_long_data_may_name_its_groups_item(table, column):
+    frame = simulate_rows(200)
+    expected = table(frame, column, by="g", labels=STARS).drop("item", strict=False)
+    actual = table(frame.rename({"g": "item"}), column, by="item", labels=STARS)
+    assert_frame_equal(actual, expected.rename({"g": "item"}))
