@@ -9,14 +9,14 @@ lazy import re
 lazy from decimal import Decimal
 
 from ordmap_polars._core.column_types import UNSIGNED_STORAGES, ColumnType
-from ordmap_polars._kernels import codes, text
+from ordmap_polars._kernels import codes, keyed_text
 from ordmap_polars._labels.pairs import Fields, FieldType
 
 _FIELD_TYPES: dict[int, FieldType] = {
-    text.TEXT_FIELD: "text",
-    text.INTEGER_FIELD: "integer",
-    text.FLOAT_FIELD: "float",
-    text.OTHER_FIELD: "other",
+    keyed_text.TEXT_FIELD: "text",
+    keyed_text.INTEGER_FIELD: "integer",
+    keyed_text.FLOAT_FIELD: "float",
+    keyed_text.OTHER_FIELD: "other",
 }
 
 
@@ -64,10 +64,10 @@ def decode_token(key: bytes, _: bool = False) -> object:
 
 
 def decode_pair_fields(key: bytes) -> Fields:
-    """Decode the names and types that `text.scan_pair` lists."""
+    """Decode the names and types that `keyed_text.scan_pair` lists."""
     fields, offset = [], 0
     while offset < len(key):
         type_code, size = struct.unpack_from("<BH", key, offset)
-        offset += text.FIELD_HEADER_SIZE + size
+        offset += keyed_text.FIELD_HEADER_SIZE + size
         fields.append((str(decode_token(key[offset - size : offset])), _FIELD_TYPES[type_code]))
     return fields

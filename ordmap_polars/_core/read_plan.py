@@ -11,15 +11,13 @@ from ordmap_polars._core.kinds import KINDS, InputKind
 from ordmap_polars._core.options import (
     Options,
     find_class_indices,
-    validate_classes_have_labels,
     validate_labels,
 )
+from ordmap_polars._core.scale_matching import append_missing_labels, find_scale, match_struct
 from ordmap_polars._kernels import codes
-from ordmap_polars._labels.fields import match_fields, validate_field_classes
-from ordmap_polars._labels.inference import find_missing_names, infer_scale
+from ordmap_polars._labels.fields import validate_field_classes
 from ordmap_polars._labels.pairs import select_pair_fields, select_pair_kind
 from ordmap_polars._labels.scale import Scale, is_blank
-from ordmap_polars._labels.spelling import normalize_label
 from ordmap_polars._labels.token_prefixes import validate_token_labels
 from ordmap_polars.exceptions import ArgumentError, ColumnTypeError, LimitError, ScaleError
 
@@ -109,7 +107,7 @@ def plan_read(
     if not shape.is_keyed and length and length + kind.implied_count > MAX_LABELS:
         raise LimitError(t"each row has {length:,} values; the limit is {MAX_LABELS:,} labels")
 
-    scale, missing_indices, is_from_fields = _find_scale(column_type, options, truth_type, kind)
+    scale, missing_indices, is_from_fields = find_scale(column_type, options, truth_type, kind)
     if shape.is_keyed and scale is None:
         raise ScaleError(t"a column of {column_type} has no order: pass `labels`, lowest first")
     if shape.is_keyed and options.classes:
@@ -128,11 +126,11 @@ def plan_read(
     if scale and is_struct and indices is not None:
         validate_field_classes(column_type.names, scale, indices)
     elif scale and is_struct and not is_from_fields:
-        indices = _match_struct(column_type.names, scale, missing_indices, options, kind)
+        indices = match_struct(column_type.names, scale, missing_indices, options, kind)
 
     count = len(scale) if scale else label_count or 0
     kept_indices = tuple(index for index in range(count) if index not in missing_indices)
-    read_count, label_indices = _append_missing_labels(indices, count, kind)
+    read_count, label_indices = append_missing_labels(indices, count, kind)
     if shape.is_keyed or not count:
         lengths = range(MAX_LABELS + 1)
     elif label_indices is None:
@@ -171,74 +169,3 @@ def describe_wrong_length(length: int, lengths: range) -> Template:
 
 def _is_map_of_numbers(column_type: ColumnType) -> bool:
     return column_type.category == "map" and column_type.children[0].children[1].is_number
-
-
-def _find_scale(
-    column_type: ColumnType, options: Options, truth_type: ColumnType | None, kind: InputKind
-) -> tuple[Scale | None, set[int], bool]:
-    """Return the scale, the indices of its `missing` labels, and whether fields supplied it."""
-    if options.scale:
-        return options.scale, set(options.scale.find_missing_indices(options.missing)), False
-    validate_classes_have_labels(options)
-    if enum := (truth_type and shapes.get_enum_type(truth_type)) or shapes.get_enum_type(
-        column_type
-    ):
-        names, source = [name for name in enum.names if not is_blank(name)], "the enum's values"
-    elif column_type.category == "struct":
-        if kind.implied_count:
-            raise ScaleError(t"{kind.name} has no field for the last label: pass `labels`")
-        names, source = list(column_type.names), "the struct's fields"
-    else:
-        return None, set(), False
-    missing_indices = set(find_missing_names(names, options.missing))
-    if len(missing_indices) == len(names) or not all(names):
-        raise ScaleError(t"{source} {names!r} name no scale: pass `labels`, lowest first")
-    return infer_scale(names, source, options.missing), missing_indices, enum is None
-
-
-def _match_struct(
-    fields: tuple[str, ...],
-    scale: Scale,
-    missing_indices: set[int],
-    options: Options,
-    kind: InputKind,
-) -> list[int | None]:
-    """Match the fields to the whole scale or, failing that, to its labels that are kept."""
-    if not any(fields) and len(fields) in kind.get_lengths(len(scale)):  # a tuple
-        return list(range(len(fields)))
-    try:
-        indices = match_fields(fields, scale, kind.get_lengths(len(scale)), options.missing)
-    except ScaleError:
-        if not missing_indices:
-            raise
-    else:
-        # A field that is a `missing` label's code or name is that label, whatever its position.
-        matches = zip(map(scale.find, fields), indices, strict=True)
-        if all(named == index for named, index in matches if named in missing_indices):
-            return indices
-    spellings = [
-        *(options.missing.labels if options.missing else ()),
-        *(scale.labels[index] for index in sorted(missing_indices)),
-        *(code for code, index in scale.entries if index in missing_indices),
-    ]
-    # Scale.find ignores two spellings of one key, such as 9 and 9.0, so keep only one.
-    missing = Scale(tuple({normalize_label(str(label)): label for label in spellings}.values()))
-    kept = [index for index in range(len(scale)) if index not in missing_indices]
-    indices = match_fields(fields, scale.remove(missing), kind.get_lengths(len(kept)), missing)
-    return [None if index is None else kept[index] for index in indices]
-
-
-def _append_missing_labels(
-    indices: list[int | None] | None, count: int, kind: InputKind
-) -> tuple[int, tuple[int, ...] | None]:
-    """Give each value that only `missing` lists an index after the scale's."""
-    if indices is None:
-        return count, None
-    if kind.is_running and None in indices:
-        raise ScaleError(
-            t"{kind.name} values depend on the position of each `missing` label: "
-            t"list those in `labels` too"
-        )
-    extra_indices = iter(range(count, count + len(indices)))
-    complete = tuple(next(extra_indices) if index is None else index for index in indices)
-    return count + indices.count(None), complete

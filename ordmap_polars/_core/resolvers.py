@@ -9,7 +9,7 @@ from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.key_cache import KeyResolver
 from ordmap_polars._core.plans import CallPlan
 from ordmap_polars._core.read_plan import ReadPlan
-from ordmap_polars._kernels import codes, text
+from ordmap_polars._kernels import codes, keyed_text
 from ordmap_polars._labels.pairs import find_pair_fields, select_pair_kind
 from ordmap_polars._labels.token_prefixes import validate_token_labels
 lazy from ordmap_polars._core import spelling_filter
@@ -95,4 +95,4 @@ def _resolve_pair_fields(
     if read.full_scale:
         validate_token_labels(fields[label_index][0], read.full_scale, read.options.missing)
     is_logprobs = select_pair_kind(fields[number_index][0], read.kind.name) == "logprobs"
-    return is_logprobs * text.IS_LOGPROB_PAIR | label_index << 8 | number_index, None
+    return is_logprobs * keyed_text.IS_LOGPROB_PAIR | label_index << 8 | number_index, None

@@ -91,13 +91,12 @@ def _tabulate_prefixes(skeletons: set[str]) -> bytearray:
     for first, second in product(range(0x80), repeat=2):
         # With U+0307 as the next character, a G is a word marker.
         prefix = initials[first] + ("" if second == ord("G") else initials[second])
-        is_number = first == ord("0") or prefix[:1] in _DIGITS
-        table[first + 256 * second] = is_number or prefix in prefixes
+        is_undecided = first in (0, ord("0")) or prefix[:1] in _DIGITS  # padding, or a number
+        table[first + 256 * second] = is_undecided or prefix in prefixes
     for code_point, initial in enumerate(initials[0x80:], 0x80):
         if initial in prefixes:
-            table[int.from_bytes(chr(code_point).encode(errors="surrogatepass")[:2], "little")] = (
-                True
-            )
+            first, second, *_ = chr(code_point).encode(errors="surrogatepass")
+            table[first + 256 * second] = True
     return table
 
 

@@ -1,7 +1,7 @@
 """One thread's `KernelArguments` record, with the memory and the lookups that it points to."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 lazy import mmap
 
@@ -26,19 +26,14 @@ class Workspace:
         plan, read = program.call_plan, program.call_plan.read
         self.program = program
         self.arguments = arguments = KernelArguments()
-        columns = allocate_span(ColumnView, len(read.column_types))
+        columns = create_column_views(read.column_types)
         self.columns: list[ColumnView] = list(columns.owner)
-        for column, column_type in zip(self.columns, read.column_types, strict=True):
-            describe_column(column, column_type)
         self.truth = describe_column(ColumnView(), plan.truth_type)
         self.weights = describe_column(ColumnView(), plan.weights_type)
         self.state_keys = ColumnView()
         option_type = plan.option.column_type if plan.option else None
         if plan.option and option_type:
-            option_types = (option_type, *option_type.children)
-            option_columns = allocate_span(ColumnView, len(option_types))
-            for column, column_type in zip(option_columns.owner, option_types, strict=True):
-                describe_column(column, column_type)
+            option_columns = create_column_views((option_type, *option_type.children))
             self.option: ColumnView = option_columns.owner[0]
             row_options = allocate_span(ctypes.c_double, BLOCK_SIZE * plan.option.width)
             arguments.attach(option=option_columns, row_options=row_options)
@@ -127,6 +122,13 @@ def _reserve_span(element_type: Any, size: int) -> Span[Any]:
     span: Span[Any] = Span(ctypes.addressof(owner), size)
     span.owner = owner
     return span
+
+
+def create_column_views(column_types: Sequence[ColumnType]) -> Span[ColumnView]:
+    columns = allocate_span(ColumnView, len(column_types))
+    for column, column_type in zip(columns.owner, column_types, strict=True):
+        describe_column(column, column_type)
+    return columns
 
 
 def describe_column(column: ColumnView, column_type: ColumnType | None) -> ColumnView:

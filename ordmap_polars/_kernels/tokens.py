@@ -81,6 +81,12 @@ def scan_digits(text: Span[UInt8], index: int, number: int) -> tuple[int, int, i
 
 
 @kernel
+def has_only_digits(text: Span[UInt8], start: int, stop: int) -> bool:
+    index, _, _ = scan_digits(text, start, 0)
+    return index == stop
+
+
+@kernel
 def scan_sign(text: Span[UInt8], index: int) -> tuple[int, int]:
     byte = peek_byte(text, index)
     return index + (byte == MINUS or byte == PLUS), select(byte == MINUS, -1, 1)

@@ -12,6 +12,7 @@ from ordmap_polars.exceptions import ScaleError
 
 #: Prefixes with less of the unmatched mass than this are taken as other words, such as "A".
 _MIN_PREFIX_SHARE = 0.1
+_MAX_TOKEN_COUNT = 100  # each is compared with every label
 _ONE_TOKEN_HINT = t"Ask the model for labels of one token each, such as 0 to 9 or letters"
 
 
@@ -37,7 +38,7 @@ def suggest_token_mapping(masses: Mapping[object, float], scale: Scale) -> Templ
     texts = [_spell_token(label) for label in scale.labels]
     matches: dict[str, list[int]] = {}
     prefix_mass = 0.0
-    for token in sorted(masses, key=masses.__getitem__, reverse=True):
+    for token in sorted(masses, key=masses.__getitem__, reverse=True)[:_MAX_TOKEN_COUNT]:
         prefix = _spell_token(token) if isinstance(token, str) else ""
         if prefix and (indices := [i for i, text in enumerate(texts) if text.startswith(prefix)]):
             matches[prefix] = indices
