@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
@@ -24,3 +25,16 @@ class OrdinalRegression(ClassifierMixin, BaseEstimator):
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return self.classes_[self.predict_proba(features).argmax(axis=1)]
+
+
+class SharpenedRegression(OrdinalRegression):
+    """Its rows are as peaked as an LLM's, and temperature scaling undoes that exactly."""
+
+    EXPONENT = 20
+
+    def decision_function(self, features: np.ndarray) -> np.ndarray:
+        """Without this, scikit-learn's temperature scaling would floor the probabilities."""
+        return self.EXPONENT * np.log(super().predict_proba(features).clip(1e-15))
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        return softmax(self.decision_function(features), axis=1)

@@ -83,7 +83,9 @@ class _ItemCheck:
 
 def read_checked_batches(table_input: TableInput) -> Generator[pl.DataFrame]:
     """As `TableInput.read_batches`. After the last batch, raise if the truth refutes an option."""
-    checks = [_ItemCheck(table_input, item) for item in table_input.items if table_input.truth_type]
+    # A call's result is known to be probabilities in scale order.
+    items = [item for item in table_input.items if table_input.truth_type and not item.is_chained]
+    checks = [_ItemCheck(table_input, item) for item in items]
     readings = [reading for check in checks for reading in check.readings]
     names = ["truth", *(check.item.column_name for check in checks if check.readings)]
     sample = LabelledSample(names)
@@ -101,7 +103,7 @@ def read_checked_batches(table_input: TableInput) -> Generator[pl.DataFrame]:
 def _list_other_orders(item: Item) -> list[tuple[Label, ...]]:
     """Return scale order if there is a `classes`, and otherwise the orders that sorting gives."""
     read, classes = item.read, item.read.options.classes
-    if item.has_own_classes or item.is_chained or read.shape.is_keyed or read.kind.is_running:
+    if item.has_own_classes or read.shape.is_keyed or read.kind.is_running:
         return []
     assert read.full_scale is not None
     if classes:

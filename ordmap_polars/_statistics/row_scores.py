@@ -5,6 +5,7 @@ from functools import lru_cache
 import polars as pl
 
 from ordmap_polars._core.column_types import ColumnType
+from ordmap_polars._core.functions import RowFunction
 from ordmap_polars._core.plans import CallPlan
 from ordmap_polars._core.read_plan import ReadPlan
 from ordmap_polars._core.registry import FUNCTIONS
@@ -16,6 +17,7 @@ from ordmap_polars._statistics.items import Item
 @lru_cache(maxsize=64)  # on a small frame, planning costs more than the rows do
 def create_scorer(function_name: str, read: ReadPlan, truth_type: ColumnType | None) -> Executor:
     function = FUNCTIONS[function_name]
+    assert isinstance(function, RowFunction)
     return Executor(CallPlan(read, function.kernel, function.result, truth_type=truth_type))
 
 

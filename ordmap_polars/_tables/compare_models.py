@@ -5,37 +5,24 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from ordmap_polars._compiler.language import RecordValue
 from ordmap_polars._compiler.states import list_fields
 from ordmap_polars._core.arguments import Ties, parse_ties
 from ordmap_polars._core.finalizer import Finalizer
 from ordmap_polars._core.functions import Aggregate
 from ordmap_polars._core.parameters import prepare_ties
 from ordmap_polars._core.registry import FUNCTIONS
-from ordmap_polars._kernels.statistics.metrics import MetricsResult, MetricsState
+from ordmap_polars._kernels.statistics.metrics import MetricsResult
 from ordmap_polars._polars.expressions import parse_column
-from ordmap_polars._statistics.accumulators import (
-    create_row_accumulator,
-    create_sample_accumulator,
-    evaluate_rows,
-)
-from ordmap_polars._statistics.aggregation import Accumulator, RowBatch, aggregate_cells
-from ordmap_polars._statistics.arrays import Array, run_task
 from ordmap_polars._statistics.kernels.scores import (
     SCORE_COUNT,
     SCORE_NAMES,
-    PairingState,
-    PairingTask,
-    ScoredRow,
-    run_pairing,
-    write_scored_row,
 )
+from ordmap_polars._statistics.model_sums import aggregate_models
 from ordmap_polars._statistics.moments import view_moments
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_input import (
     IntoColumn,
     IntoColumns,
-    TableInput,
     open_table_input,
 )
 from ordmap_polars._statistics.table_options import (
@@ -50,8 +37,6 @@ from ordmap_polars._statistics.variance import create_design, create_group_domai
 
 _METRIC_NAMES = [name for name in list_fields(MetricsResult) if name != "n"]
 _SCORE_INDICES = [_METRIC_NAMES.index(name) for name in SCORE_NAMES]
-#: This many floats of a model's scored rows stay in the processor's cache until they are paired.
-_BLOCK_SIZE = 2**18
 
 
 def compare_models(
@@ -129,18 +114,12 @@ def compare_models(
         clusters=clusters,
     )
     model_count, label_count = len(table_input.items), len(table_input.scale)
-    accumulators = [
-        _create_pairing_accumulator(table_input, parameters),
-        create_sample_accumulator(table_input),
-    ]
-    cells = aggregate_cells(table_input, accumulators)
-    states, sample_states = cells.states
-    pairing_states, metrics_states = np.hsplit(states, [PairingState.measure_size(model_count)])
+    cells, pairing_states, metrics_states, sample_states = aggregate_models(table_input, parameters)
     domains = create_group_domains(cells, create_design(cells, sample_states))
     means = estimate_means(domains, view_moments(pairing_states))
 
     finalizer = Finalizer(cast(Aggregate, FUNCTIONS["metrics"]), parameters, label_count)
-    sums = cells.sum_groups(metrics_states).reshape(-1, finalizer.state_size)
+    sums = metrics_states.reshape(-1, finalizer.state_size)
     results = MetricsResult(finalizer.compute_results(sums), label_count)
     shape = (cells.group_count, model_count, len(_METRIC_NAMES))
     estimates = np.column_stack([getattr(results, name) for name in _METRIC_NAMES]).reshape(shape)
@@ -155,38 +134,3 @@ def compare_models(
     }
     axes = {"model": table_input.item_series, "metric": pl.Series(_METRIC_NAMES)}
     return create_table(table_input, cells.group_keys, axes, values)
-
-
-def _create_pairing_accumulator(table_input: TableInput, parameters: RecordValue) -> Accumulator:
-    model_count, label_count = len(table_input.items), len(table_input.scale)
-    row_size = ScoredRow.measure_size(label_count)
-    scorers = [
-        create_row_accumulator(
-            table_input, item, write_scored_row, row_size, parameters, entry_count=label_count
-        )
-        for item in table_input.items
-    ]
-    pairing_size = PairingState.measure_size(model_count)
-    metrics_size = MetricsState.measure_size(label_count)
-    block_row_count = max(_BLOCK_SIZE // row_size, 64)
-
-    def add_batch(batch: RowBatch, states: Array) -> None:
-        for start in range(0, len(batch.rows), block_row_count):
-            rows, indices = batch.rows.slice(start, block_row_count), batch.cell_indices
-            scored_rows = np.empty((model_count, len(rows), row_size))
-            for scorer, output in zip(scorers, scored_rows, strict=True):
-                evaluate_rows(scorer, rows, output)
-            task = PairingTask(
-                row_count=len(rows),
-                model_count=model_count,
-                label_count=label_count,
-                scored_row_size=row_size,
-                pairing_state_size=pairing_size,
-                metrics_state_size=metrics_size,
-            )
-            cell_indices = None if indices is None else indices[start:]
-            run_task(
-                run_pairing, task, scored_rows=scored_rows, cell_indices=cell_indices, states=states
-            )
-
-    return Accumulator(pairing_size + model_count * metrics_size, add_batch)

@@ -143,7 +143,7 @@ def conformal_threshold(
     scores, row_counts = _sort_by_cell(scores, cell_indices, cell_count)
     thresholds = _select_thresholds(scores, row_counts, coverage).reshape(-1, threshold_count)
     if not table_input.group_names:
-        return thresholds[0].tolist() if per_label else thresholds.item()
+        return list(map(float, thresholds[0])) if per_label else float(thresholds.item())
 
     keys = pl.concat(key_index.key_frames)
     values = {"threshold": thresholds[:, 0], "n": row_counts.reshape(thresholds.shape).sum(1)}

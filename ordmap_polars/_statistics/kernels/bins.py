@@ -1,8 +1,8 @@
 """The sums of a calibration curve."""
 
-from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Record, Span, kernel, record
 from ordmap_polars._compiler.states import State
+from ordmap_polars._kernels.indicators import indicate_at_most
 from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.statistics.metrics import find_bin
 
@@ -33,4 +33,4 @@ def update_bins(row: Row, parameters: BinParameters, state: CalibrationState) ->
         sums.row_count += 1.0
         sums.weight += row.weight
         sums.predicted_sum += row.weight * predicted
-        sums.observed_sum += row.weight * select(row.truth_index <= index, 1.0, 0.0)
+        sums.observed_sum += row.weight * indicate_at_most(row.truth_index, index)

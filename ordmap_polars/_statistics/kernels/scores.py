@@ -1,6 +1,5 @@
 """Scores each model's rows, and adds up the rows that all models scored."""
 
-import math
 from typing import Annotated
 
 from ordmap_polars._compiler.intrinsics import get_address, slice_span
@@ -57,7 +56,8 @@ class PairingTask(Record):
     scored_rows: Span[float]  #: a `ScoredRow` for each model and row
     scored_row_size: int
     cell_indices: Span[UInt32]  #: empty for cell 0 in every row
-    states: Span[float]  #: for each cell, a `PairingState` and then each model's `MetricsState`
+    #: For each cell, a `PairingState` and then each model's `MetricsState`. Either size may be 0.
+    states: Span[float]
     pairing_state_size: int
     metrics_state_size: int
 
@@ -91,7 +91,7 @@ def get_scored_row(task: PairingTask, model_index: int, row_index: int) -> Score
 
 @kernel
 def list_scores(scored: ScoredRow) -> tuple[float, float, float, float, float, float]:
-    steps = math.trunc(abs(scored.predicted_index - scored.truth_index))
+    steps = int(abs(scored.predicted_index - scored.truth_index))
     error, is_exact, is_within_one = score_error(steps)
     return error, is_exact, is_within_one, scored.rps, scored.log_loss, scored.brier
 
@@ -111,20 +111,23 @@ def add_paired_scores(
 
 
 @kernel
-def add_paired_row(task: PairingTask, row_index: int, sums: Span[float]) -> None:
-    """`sums` is the state of the row's cell."""
+def update_pairing(task: PairingTask, row_index: int, sums: Span[float]) -> None:
     first = get_scored_row(task, 0, row_index)
-    weight, truth_index = first.weight, math.trunc(first.truth_index)
     state = view_pairing_state(get_address(sums), task.model_count)
-    add_totals(state.totals, weight, 1.0)
+    add_totals(state.totals, first.weight, 1.0)
+    for model_index in range(task.model_count):
+        add_paired_scores(get_scored_row(task, model_index, row_index), first, model_index, state)
+
+
+@kernel
+def update_model_metrics(task: PairingTask, row_index: int, sums: Span[float]) -> None:
+    size, no_option = task.metrics_state_size, slice_span(sums, 0, 0)
     for model_index in range(task.model_count):
         scored = get_scored_row(task, model_index, row_index)
-        add_paired_scores(scored, first, model_index, state)
-        start = task.pairing_state_size + model_index * task.metrics_state_size
-        address = get_address(slice_span(sums, start, task.metrics_state_size))
+        address = get_address(slice_span(sums, model_index * size, size))
         add_scored_row(
-            Row(scored.probabilities, 1.0, slice_span(sums, 0, 0), truth_index, weight),
-            math.trunc(scored.predicted_index),
+            Row(scored.probabilities, 1.0, no_option, int(scored.truth_index), scored.weight),
+            int(scored.predicted_index),
             (scored.rps, scored.log_loss, scored.brier),
             view_metrics_state(address, task.label_count),
         )
@@ -132,12 +135,15 @@ def add_paired_row(task: PairingTask, row_index: int, sums: Span[float]) -> None
 
 @kernel
 def run_pairing(task: PairingTask, _: int) -> None:
-    cells = task.cell_indices
-    state_size = task.pairing_state_size + task.model_count * task.metrics_state_size
+    cells, states, pairing_size = task.cell_indices, task.states, task.pairing_state_size
+    metrics_size = task.model_count * task.metrics_state_size
     for row_index in range(task.row_count):
         is_scored = True
         for model_index in range(task.model_count):
             is_scored &= get_scored_row(task, model_index, row_index).is_scored > 0
-        if is_scored:
-            start = (cells[row_index] if len(cells) else 0) * state_size
-            add_paired_row(task, row_index, slice_span(task.states, start, state_size))
+        start = (cells[row_index] if len(cells) else 0) * (pairing_size + metrics_size)
+        if is_scored and pairing_size:
+            update_pairing(task, row_index, slice_span(states, start, pairing_size))
+        if is_scored and metrics_size:
+            sums = slice_span(states, start + pairing_size, metrics_size)
+            update_model_metrics(task, row_index, sums)
