@@ -223,6 +223,11 @@ def test_rows_with_nulls_are_left_out(name):
     assert fit(frame) == fit(frame.drop_nulls())
 
 
+def test_whole_blocks_may_be_unlabelled():
+    frame = simulate_rows(30_000).with_columns(pl.when(pl.int_range(pl.len()) >= 29_900).then("y"))
+    assert fit(frame)["coefficients"] == pytest.approx(fit(frame.tail(100))["coefficients"])
+
+
 def test_recalibration_lowers_the_held_out_loss():
     calibrator = fit(simulate_rows(200, exponent=4))
     models = ["p", om.Ordmap("p").recalibrate(calibrator).alias("recalibrated")]
