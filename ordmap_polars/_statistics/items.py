@@ -62,10 +62,7 @@ def plan_items(
         with suggest_struct_in_errors(suspect_dtypes), _prefix_errors(None if is_sole else name):
             options = table_options.parse_item_options(name)
             if is_chained:
-                call = Call("probs", replace(options, classes=None), frozendict())
-                options = inherit_scale(
-                    call, find_result_scale(expression, selection.source.frame)
-                ).options
+                options = _inherit_options(options, expression, selection.source.frame)
             elif truth_type is None and _holds_answers(dtypes[name], options):
                 options = replace(options, kind="answers")
             read = plan_read(describe_dtype(dtypes[name]), options, truth_type)
@@ -73,8 +70,16 @@ def plan_items(
             raise ScaleError(
                 t"the positions of {name!r} have no names: pass `labels`, lowest first"
             )
-        flags = (name in reversed_names, is_sole, table_options.has_entry("classes", name))
-        items.append(Item(name, read, read.scale, *flags, is_chained))
+        item = Item(
+            name,
+            read,
+            read.scale,
+            is_reversed=name in reversed_names,
+            is_sole=is_sole,
+            has_own_classes=table_options.has_entry("classes", name),
+            is_chained=is_chained,
+        )
+        items.append(item)
     return tuple(items)
 
 
@@ -101,6 +106,12 @@ def _find_reversed_names(reverse: object, dtypes: dict[str, pl.DataType]) -> set
             )
         reversed_names.update(names)
     return reversed_names
+
+
+def _inherit_options(options: Options, expression: pl.Expr, frame: pl.LazyFrame) -> Options:
+    """Read a call's result as a chained call would, without the table's `classes` and `kind`."""
+    call = Call("probs", replace(options, classes=None), frozendict())
+    return inherit_scale(call, find_result_scale(expression, frame)).options
 
 
 def _holds_answers(dtype: pl.DataType, options: Options) -> bool:

@@ -14,10 +14,7 @@ from ordmap_polars._polars.unstable import collect_batches
 from ordmap_polars._statistics.discarded_rows import ValidRowSearch
 from ordmap_polars._statistics.items import Item, plan_items, validate_float_answers
 from ordmap_polars._statistics.pandas_nulls import validate_pandas_labels
-from ordmap_polars._statistics.row_filters import (
-    apply_frequencies,
-    drop_blank_rows,
-)
+from ordmap_polars._statistics.row_filters import apply_frequencies, drop_blank_rows
 from ordmap_polars._statistics.sources import Data
 from ordmap_polars._statistics.table_columns import (
     IntoColumn,
