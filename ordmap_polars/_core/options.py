@@ -59,11 +59,8 @@ def validate_labels(options: Options) -> None:
     `parse_options` cannot: SQL validates constant options before it has a `missing` that varies.
     """
     if options.scale and options.has_explicit_labels:
-        validate_shared_names(options.scale, options.missing)
         validate_scale(options.scale.remove(options.missing), options.missing)
-
-
-validate_value_labels = validate_labels
+        validate_shared_names(options.scale, options.missing)
 
 
 def find_class_indices(options: Options, scale: Scale) -> list[int | None] | None:

@@ -20,7 +20,10 @@ COMMON_SCALES = frozendict(
     frequency="never<rarely|seldom<occasionally<neutral|sometimes<often|frequently|usually<always",
     likelihood="impossible<unlikely<neutral|possible<likely<certain",
     importance="unimportant<neutral<important<essential",
-    no_yes="no|false<neutral|maybe<yes|true",
+    no_yes="no|false<neutral|maybe|perhaps<yes|true",
+    approval="disapprove<neutral<approve",
+    support="oppose<neutral<favor|favour|support",
+    change="worse<neutral|same|about the same<better",
 )
 
 # A positive strength moves a term away from the midpoint. A negative one crosses the midpoint.
@@ -30,17 +33,25 @@ MODIFIER_STRENGTHS = frozendict(
         "not very": -1,
         "not too": -1,
         "not so": -1,
+        "not strongly": 1,
         "not": -2,
         "slightly": 1,
+        "a little": 1,
         "somewhat": 2,
+        "tend to": 2,
         "moderately": 3,
         "fairly": 3,
         "almost": 3,
+        "pretty": 3,
         "quite": 4,
         "mostly": 4,
         "very": 5,
         "strongly": 5,
         "highly": 5,
+        "much": 5,
+        "a lot": 5,
+        "a great deal": 6,
+        "totally": 6,
         "extremely": 6,
         "completely": 6,
     }
@@ -80,6 +91,7 @@ def rank_phrases(phrases: Sequence[str]) -> list[int] | None:
 @lru_cache(maxsize=LABEL_CACHE_SIZE)
 def split_modifier(phrase: str) -> tuple[str, int]:
     """Return a phrase without its first modifier, and that modifier's strength."""
+    phrase = _normalize_phrase(phrase)
     match = re.search(rf"(?a)\b({_MODIFIERS})\b", phrase)
     if match is None:
         return phrase, _UNMODIFIED_STRENGTH
@@ -91,7 +103,13 @@ def split_modifier(phrase: str) -> tuple[str, int]:
 
 @lru_cache(maxsize=LABEL_CACHE_SIZE)
 def _match_phrase(phrase: str) -> re.Match[str] | None:
-    return re.search(_PHRASE, re.sub(r"\bneither( \w+ n?or \w+)?", "neutral", phrase))
+    return re.search(_PHRASE, _normalize_phrase(phrase))
+
+
+def _normalize_phrase(phrase: str) -> str:
+    """Spell "neither X nor Y" as "neutral", and "not X at all" as "not at all X"."""
+    phrase = re.sub(r"^not (.+) at all$", r"not at all \1", phrase)
+    return re.sub(r"\bneither( \w+ n?or \w+)?", "neutral", phrase)
 
 
 def _compute_rank(midpoint_offset: int, modifier: str) -> int:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._labels.fields import find_field_labels
 from ordmap_polars._labels.literals import create_error
-from ordmap_polars._labels.non_responses import is_non_response as is_non_response
 from ordmap_polars._labels.order import classify_spelling, classify_words
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._labels.spelling import extract_words, strip_common_words

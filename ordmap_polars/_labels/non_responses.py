@@ -19,13 +19,13 @@ _PHRASES = frozendict(
     english="(don ?t|do not|does not|doesn ?t) (know|apply|remember|recall)"
     "|(can ?t|cannot|can not) (say|choose|tell|remember|recall)|(prefer|rather) not|refus(ed|al)"
     "|no (answer|idea|opinion|response|comment)|non ?response|(valid|legitimate) skip"
-    "|not (sure|applicable|answered|asked|stated|available|ascertained|reported|in universe)"
-    "|declined? to (answer|say|state)|inap|inapplicable|iap|dk|n a",
+    "|not (sure|applicable|answered|asked|stated|available|ascertained|reported|known|in universe)"
+    "|declined? to (answer|say|state)|no interview|havent thought much|inap|inapplicable|iap|n a",
     german="weiss (ich |es )?nicht|keine (angaben?|antwort|meinung|ahnung)|verweigert|tnz"
     "|kann ich nicht (sagen|beurteilen)|nicht erhoben",
     french="ne (sai[st]|savez|se prononce) pas|sans (opinion|avis|reponse|objet)|nsp"
     "|(pas de|non) reponse|non concernee?|refus",
-    spanish="no (sabe|contesta|responde|procede|aplica)|sin respuesta|ns n[cr]",
+    spanish="no (sabe|contesta|responde|procede|(se )?aplica)|sin respuesta|ns n[cr]",
     catalan="no (ho )?sap|no ho se",
     italian="non (so|sa|saprei|risponde|applicabile)|nessuna risposta",
     portuguese="nao (sabe|sei|respondeu?|se aplica)|sem resposta",
@@ -34,15 +34,16 @@ _PHRASES = frozendict(
 )
 # These are ordinary words elsewhere, so they count only as a whole label.
 _WHOLE_LABELS = (
-    "na|dkna|na ?n|nap|niu|null|(system )?missing( (data|values?|other|unknown))?|unknown|unsure"
+    "dk( .*)?|.* dk|na( not documented)?|dkna|na ?n|nap|niu|null"
+    "|(system )?missing( (data|values?|other|unknown))?|unknown|unsure"
     "|other( please)?( specify)?|skipped( on web)?|declined|refuse|k a|n [cs]|no (lo )?se"
     "|rifiut[ao]|recusa|n ?v ?t|weigering"
 )
 NON_RESPONSE_PATTERN = rf"\b({'|'.join(_PHRASES.values())})\b|^({_WHOLE_LABELS})$"
 # "No response" is the lowest point of a scale that has "Partial response".
-GRADED_TERM_PATTERN = r"\b(sure|appl|available|response)"
+GRADED_TERM_PATTERN = r"\b(sure|appl|available|known|reported|response)"
 # ESS and NHANES fill a code's width with one digit; GSS and ANES count down from 99 or 999.
-HIGH_CODE_PATTERN = "[89]|9+[4-9]|55+|66+|77+|88+"
+HIGH_CODE_PATTERN = "9+[4-9]|55+|66+|77+|88+"
 
 
 def is_non_response(value: object) -> bool:
@@ -50,8 +51,27 @@ def is_non_response(value: object) -> bool:
     return is_blank(value) or _matches_non_response(_extract_plain_words(str(value)))
 
 
-def find_non_responses(names: Sequence[str]) -> set[int]:
-    """Return the indices of the names that are non-responses, also behind common words."""
+def find_non_responses(scale: Scale) -> tuple[set[int], set[int]]:
+    """Return the indices of the labels that are non-responses by name, and by code or number."""
+    named = _find_by_name(scale.texts)
+    if scale.codes is None:
+        numbers = _parse_label_numbers(scale.texts)
+        outliers = _find_outside_run({*numbers})
+        return named, {index for index, number in enumerate(numbers) if number in outliers}
+    entries = [(parse_integer(str(code)), str(code), index) for code, index in scale.entries]
+    integers = {number for number, _, _ in entries if number is not None}
+    answers = integers - {number for number, _, index in entries if index in named}
+    outliers = _find_outside_run(integers) or _find_outside_run(answers)
+    outliers |= _find_distant_codes(answers)
+    return named, {
+        index
+        for number, text, index in entries
+        if number in outliers or (integers and re.fullmatch(r"\.?[a-z]", text))  # Stata's .a to .z
+    }
+
+
+def _find_by_name(names: Sequence[str]) -> set[int]:
+    """A name also counts without the words that all names start or end with."""
     stems = strip_common_words([*map(_extract_plain_words, names)])
     indices = {
         index
@@ -60,25 +80,9 @@ def find_non_responses(names: Sequence[str]) -> set[int]:
     }
     if not indices:
         return indices
-    responses = " ".join(name for index, name in enumerate(names) if index not in indices)
-    terms = _find_graded_terms(responses)
+    responses = (name for index, name in enumerate(names) if index not in indices)
+    terms = {term for name in responses for term in _find_graded_terms(name)}
     return {index for index in indices if terms.isdisjoint(_find_graded_terms(names[index]))}
-
-
-def find_missing_codes(scale: Scale) -> set[int]:
-    """Return the indices of the labels whose code, or own number, is a missing-value code."""
-    if scale.codes is None:
-        numbers = _parse_label_numbers(scale.texts)
-        outliers = _find_outlying_codes({*numbers})
-        return {index for index, number in enumerate(numbers) if number in outliers}
-    entries = [(parse_integer(str(code)), str(code), index) for code, index in scale.entries]
-    integers = {number for number, _, _ in entries if number is not None}
-    outliers = _find_outlying_codes(integers)
-    return {
-        index
-        for number, text, index in entries
-        if number in outliers or (integers and re.fullmatch(r"\.?[a-z]", text))  # Stata's .a to .z
-    }
 
 
 @lru_cache(maxsize=LABEL_CACHE_SIZE)
@@ -94,7 +98,7 @@ def _matches_non_response(words: str) -> bool:
 
 
 def _find_graded_terms(text: str) -> set[str]:
-    return set(re.findall(GRADED_TERM_PATTERN, extract_words(text)))
+    return set(re.findall(GRADED_TERM_PATTERN, _extract_plain_words(text)))
 
 
 def _parse_label_numbers(names: Sequence[str]) -> list[int]:
@@ -106,9 +110,9 @@ def _parse_label_numbers(names: Sequence[str]) -> list[int]:
     return [*map(int, numbers)] if len(numbers) == len(names) and not has_unit else []
 
 
-def _find_outlying_codes(codes: set[int]) -> set[int]:
+def _find_outside_run(codes: set[int]) -> set[int]:
     """Return the codes outside one consecutive run, if all of them are missing-value codes."""
-    if codes == {-code for code in codes}:
+    if not codes:
         return set()
     start = end = min(codes, key=lambda code: (code < 0, abs(code)))
     while start - 1 in codes:
@@ -116,8 +120,32 @@ def _find_outlying_codes(codes: set[int]) -> set[int]:
     while end + 1 in codes:
         end += 1
     outliers = {code for code in codes if not start <= code <= end}
-    found = {code for code in outliers if code < 0 or re.fullmatch(HIGH_CODE_PATTERN, str(code))}
-    # Alone, 6 and 7 are more often the end of a scale whose previous point did not occur.
-    if found & {8, 9} and 7 in outliers:
-        found |= {6, 7}
+    mirrored = {-code for code in range(start, end + 1)}
+    if start > 0 and mirrored <= outliers:  # a scale without a midpoint: -2, -1, 1, 2
+        outliers -= mirrored
+    found = {code for code in outliers if code < 0 or _is_high_code(code)}
+    if start <= 2:  # one-digit codes follow a coding that starts near 1, unlike 4, 5, 6, 8
+        found |= {8, 9}
+        # Alone, 6 and 7 are more often the end of a scale whose previous point did not occur.
+        if 7 in outliers and outliers & {8, 9}:
+            found |= {6, 7}
     return outliers if start < end and outliers <= found else set()
+
+
+def _find_distant_codes(codes: set[int]) -> set[int]:
+    """Return the missing-value codes of a mapping whose other codes have gaps, as 1, 3, 5 do."""
+    high = {code for code in codes if _is_high_code(code)}
+    negative = {code for code in codes if code < 0}
+    others = codes - high - negative
+    if len(others) < 2:
+        return set()
+    mirrored = {-code for code in others if code}
+    if {-1, 0} <= codes:
+        negative = set()
+    elif mirrored <= negative:
+        negative -= mirrored
+    return negative | {code for code in high if code > 2 * max(others)}
+
+
+def _is_high_code(code: int) -> bool:
+    return bool(re.fullmatch(HIGH_CODE_PATTERN, str(code)))

@@ -18,11 +18,14 @@ from ordmap_polars._labels.spelling import (
 
 type Trend = Literal["ascending", "descending", "mixed"]
 
+_TIME_UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
+_RATE_WORDS = frozenset({"per", "a", "an", "every", "time"})  # a longer unit gives a lower rate
+
 
 @dataclass(frozen=True)
 class WordOrder:
     trend: Trend  #: "ascending" also where the words say nothing
-    #: Each label's rank, if one common scale has all the labels.
+    #: Each label's rank, if all are on one common scale, or modify one term.
     ranks: Sequence[int] | None = None
 
 
@@ -30,7 +33,7 @@ def classify_words(names: Sequence[str]) -> WordOrder:
     """Return the order of `names` on a common scale, or else by their known words."""
     phrases = [extract_words(name) for name in names]
     stems = strip_common_words(phrases)
-    ranks = rank_phrases(phrases) or rank_phrases(stems)
+    ranks = rank_phrases(phrases) or rank_phrases(stems) or _rank_modifiers(phrases)
     if ranks and len(set(ranks)) > 1:
         return WordOrder(_classify_trend(ranks), ranks)
     # One unknown label does not make the order of the known ones right.
@@ -43,7 +46,7 @@ def classify_spelling(names: Sequence[str]) -> Literal["sorted", "undirected", "
     """Return whether names of no common scale look sorted as text, or two of them might be."""
     numbers = [number for number in extract_numbers(names) if number is not None]
     if numbers != sorted(numbers):
-        return "sorted"
+        return "declared" if _are_ascending_durations(names) else "sorted"
     if len(names) == 1 or len(set(numbers)) == len(names) or not is_alphabetical(names):
         return "declared"
     if letters := extract_letters(names):
@@ -67,10 +70,29 @@ def has_unordered_numbers(names: Sequence[str]) -> bool:
     )
 
 
+def _are_ascending_durations(names: Sequence[str]) -> bool:
+    """Return whether the numbers restart only at a longer unit: `6 months, 1 year, 2 years`."""
+    durations = []
+    for name in names:
+        if numbers := find_numbers(name):
+            words = [word.removesuffix("s") for word in extract_words(name).split()]
+            units = [_TIME_UNITS.index(word) for word in words if word in _TIME_UNITS]
+            if not units or not _RATE_WORDS.isdisjoint(words):
+                return False
+            durations.append((units[0], numbers[0]))
+    return durations == sorted(durations)
+
+
 def _classify_trend(ranks: Sequence[int]) -> Trend:
     if ranks == sorted(ranks):
         return "ascending"
     return "descending" if ranks == sorted(ranks, reverse=True) else "mixed"
+
+
+def _rank_modifiers(phrases: Sequence[str]) -> list[int] | None:
+    """Return the modifiers' strengths, if those alone distinguish three or more phrases."""
+    terms, strengths = zip(*map(split_modifier, phrases), strict=True)
+    return [*strengths] if len(set(terms)) == 1 and len(set(strengths)) == len(terms) > 2 else None
 
 
 def _classify_modifiers(phrases: Sequence[str]) -> Trend:
@@ -84,7 +106,8 @@ def _classify_modifiers(phrases: Sequence[str]) -> Trend:
     if "mixed" in trends:
         return "mixed"
     is_negated = any(min(strengths) < 0 for strengths in groups.values())
-    if len(groups) == 1 and is_negated:
+    # "Normal, Not normal" may run either way.
+    if len(groups) == 1 and is_negated and len(phrases) > 2:
         return trends[0]
     if len(groups) == 2 and not is_negated:  # two poles, each strongest at its own end
         first_term = next(iter(groups))

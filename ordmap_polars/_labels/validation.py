@@ -1,11 +1,10 @@
 """The one rule for scales, explicit or inferred. It refuses a scale, and never reorders it."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from string.templatelib import Template
 
 from ordmap_polars._labels.literals import create_error
-from ordmap_polars._labels.non_responses import find_missing_codes, find_non_responses
+from ordmap_polars._labels.non_responses import find_non_responses
 from ordmap_polars._labels.order import (
     WordOrder,
     classify_spelling,
@@ -40,29 +39,31 @@ def suggest_order(scale: Scale, indices: Sequence[int]) -> Template:
 
 
 def _validate_responses(scale: Scale, missing: Scale | None, source: str | None) -> None:
-    coded = find_missing_codes(scale)
-    indices = coded | find_non_responses(scale.texts)
+    named, coded = find_non_responses(scale)
+    indices = named | coded
     if source is None:
-        # Within explicit labels, "Don't know" is a midpoint. A number 99 would be a score of 99.
-        positions = range(len(scale))
-        ends = {
-            i
-            for side in (positions, positions[::-1])
-            for i in takewhile(indices.__contains__, side)
-        }
-        indices = ends if scale.codes else ends | coded
+        # One non-response between explicit labels is their midpoint, but 99 would be a score.
+        midpoints = _select_interior(indices, len(scale))
+        if len(midpoints) == 1:
+            indices -= midpoints if scale.codes else midpoints - coded
     if not indices:
         return
     found = [scale.labels[index] for index in sorted(indices)]
     codes = [code for code, index in scale.entries if index in indices]
     listed = [*(missing.labels if missing else ()), *(codes or found)]
-    alternative = t"set the values that `missing` lists to null, and " if missing else t""
+    alternative = t"remove the others from `labels` and the data, and " if missing else t""
     raise create_error(
         ScaleError,
         t"{source or '`labels`'} include the non-response labels or codes {found!r}, "
         t"which have no rank. Pass missing={listed:literal}. Or, if they are points on the "
         t"scale, {alternative}pass missing=False",
     )
+
+
+def _select_interior(indices: set[int], label_count: int) -> set[int]:
+    """Return the `indices` that have another label on both sides."""
+    others = [index for index in range(label_count) if index not in indices]
+    return {index for index in indices if others and others[0] < index < others[-1]}
 
 
 def _validate_explicit_order(scale: Scale) -> None:

@@ -25,7 +25,7 @@ def build_pairs(fields, *rows):
         (build_pairs("key value", (4, 9), (2, 1)), 4),
         (build_pairs("stars amount", (4, 9), (2, 1)), 4),
         (build_pairs("amount grade", (9, "4"), (1, "2")), 4),
-        (build_pairs("token logprob", ("\u25814", -1.0), ("\u01204", -1.0), ("2", -0.9)), 4),
+        (build_pairs("token logprob", ("\u25814", -1.2), ("\u01204", -1.2), ("2", -0.9)), 4),
     ],
 )
 def test_pair_fields_are_found_by_name_or_type(engine, row, expected):

@@ -3,9 +3,9 @@ import pytest
 from ordmap_polars._labels.inference import (
     find_missing_names,
     infer_scale,
-    is_non_response,
     require_direction,
 )
+from ordmap_polars._labels.non_responses import is_non_response
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars.exceptions import ScaleError
 
@@ -129,3 +129,17 @@ def test_non_response_labels(value):
 @pytest.mark.parametrize("value", ["None", "No", "Neutral", "Some other time", 9])
 def test_ordinary_labels_are_responses(value):
     assert not is_non_response(value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Not too happy,Pretty happy,Very happy",
+        "Never,Less than 6 months,6 months to 1 year,1 - 2 years,More than 2 years",
+    ],
+)
+def test_modifiers_and_durations_confirm_an_order(text):
+    first, second, third, *rest = text.split(",")
+    assert infer([first, second, third, *rest]).has_direction
+    with pytest.raises(ScaleError, match="Pass `labels`"):
+        infer([first, *rest[::-1], third, second])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ordmap_polars._labels.scale import Scale, is_blank, parse_labels
+from ordmap_polars._labels.value_labels import fill_value_labels
 from ordmap_polars.exceptions import ArgumentError, LimitError, ScaleError
 
 VALUE_LABELS = {1: "Not at all", 2: "Somewhat", 9: "Don't know"}
@@ -134,3 +135,47 @@ def test_blank_values(value):
 @pytest.mark.parametrize("value", [0, "0", "nan", float("inf")])
 def test_values_that_are_not_blank(value):
     assert not is_blank(value)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ({0: "Bad", 1: "1", 2: "Good"}, (0, 1, 2)),
+        ({"-1": "Bad", "0": "Fair", "1": "Good"}, (-1, 0, 1)),
+        ({1: "0", 2: "50", 3: "100"}, (0, 50, 100)),
+        ({2: "Bad", 1: "Fair", 0: "Good"}, (1, 2, 3)),
+        ({0: "Bad", 5: "Fair", 10: "Good"}, (1, 2, 3)),
+        ({0: "Bad", 1: "Good", 2: "Good"}, (1, 2)),
+        (["Bad", "Good"], (1, 2)),
+    ],
+)
+def test_default_scores(labels, expected):
+    assert parse_labels(labels, "labels").default_scores == expected
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ({1: "Yes", 2: "No"}, [1, 0]),
+        ({0: "Yes", 1: "No"}, [1, 0]),
+        ({0: "Failed", 1: "Passed"}, [0, 1]),
+        (["No", "Maybe", "Yes"], [0, 2]),
+        ([1, 2], [None, None]),
+    ],
+)
+def test_boolean_values_match_only_a_whole_pair(labels, expected):
+    assert [*map(parse_labels(labels, "labels").find, (False, True))] == expected
+
+
+@pytest.mark.parametrize(
+    ("labels", "value", "expected"),
+    [
+        ({3: "Bad", 0: "Good"}, "2.0", {3: "Bad", 2: "2", 1: "1", 0: "Good"}),
+        ({0: "Bad", 3: "Good"}, 4, None),
+        ({0: "Bad", 3: "Good"}, 1.5, None),
+        ({0: "Bad", 10**9: "Good"}, 1, None),
+        (["0", "3"], 1, None),
+    ],
+)
+def test_value_labels_are_filled_only_for_a_code_between_them(labels, value, expected):
+    assert fill_value_labels(parse_labels(labels, "labels"), value) == expected
