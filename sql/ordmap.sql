@@ -3,10 +3,13 @@
 -- Run this file on each connection: `.read sql/ordmap.sql` in the shell. It needs DuckDB 2.0.1
 -- or later. The public macros are named ordmap_*. The arguments and the column's type become a
 -- constant *plan*, each value becomes a validated *row*, and each function reads that row.
+-- `p` is the user's value, and `r` is its row. A lambda's parameters end in `_`.
 -- Label indices count from 1. A macro named _ordmap_check_* returns an error message, or NULL.
 --
 -- * A macro repeats its argument at each use, so `invoke(lambda x_: ..., x)` binds it once.
 --   Callers' arguments stay outside lambdas, where subqueries are allowed and constants fold.
+-- * Each lambda around an expression doubles part of the time to bind it, so large expressions
+--   are arguments of `invoke`, and stay out of its lambda.
 -- * A lambda parameter must not have the name of a variable that is passed to its macro. Its
 --   fields are read as `(x_).field`, since `x_.field` would prefer a user's table or column.
 -- * An overload for BOOLEAN catches an omitted argument, whose bare NULL has no type.
@@ -20,8 +23,9 @@ CREATE OR REPLACE TEMP MACRO _ordmap_max_labels() AS 10000;
 CREATE OR REPLACE TEMP MACRO _ordmap_tie_tolerance() AS 5e-8;
 -- Negative values this small come from differencing a CDF, and count as zero.
 CREATE OR REPLACE TEMP MACRO _ordmap_negative_tolerance() AS 1e-6;
--- How far from 1 rounding to two decimals can move the sum of `k` values.
-CREATE OR REPLACE TEMP MACRO _ordmap_sum_tolerance(k) AS least(0.005e0 * k, 0.05) + 1e-6;
+-- How far from 1 rounding to two decimals can move the sum of `label_count` values.
+CREATE OR REPLACE TEMP MACRO _ordmap_sum_tolerance(label_count) AS
+    least(0.005e0 * label_count, 0.05) + 1e-6;
 CREATE OR REPLACE TEMP MACRO _ordmap_kinds() AS
     'probabilities, counts, logits, cumulative, exceedance, answers';
 CREATE OR REPLACE TEMP MACRO _ordmap_number_types() AS
@@ -29,21 +33,27 @@ CREATE OR REPLACE TEMP MACRO _ordmap_number_types() AS
 CREATE OR REPLACE TEMP MACRO _ordmap_label_types() AS
     '(?s:VARCHAR|ENUM\(.*\)|' || _ordmap_number_types() || ')';
 
-CREATE OR REPLACE TEMP MACRO _ordmap_format(value) AS invoke(
+CREATE OR REPLACE TEMP MACRO _ordmap_format_value(value) AS invoke(
     lambda full_: left(full_, 200) || if(length(full_) > 200, '...', ''),
     coalesce(value::VARCHAR, 'NULL'));
 CREATE OR REPLACE TEMP MACRO _ordmap_format_row_error(subject, value, cause) AS concat(
-    subject, _ordmap_format(value), cause, '. Or pass strict := false to get NULL for such rows');
+    subject, _ordmap_format_value(value), cause,
+    '. Or pass strict := false to get NULL for such rows');
 CREATE OR REPLACE TEMP MACRO _ordmap_format_limit_error() AS
     format('a row is past the limit of {:,} labels. Use a coarser scale', _ordmap_max_labels());
 CREATE OR REPLACE TEMP MACRO _ordmap_format_type_error(type) AS
     'expected a list, array or struct of numbers, a map or list of (label, number) pairs, or the '
-    'text of a list; got ' || _ordmap_format(type) || '. Gather separate columns in a list or '
-    'struct; for observed labels, pass kind := ''answers'' and `labels`';
+    'text of a list; got ' || _ordmap_format_value(type) || '. Gather separate columns in a '
+    'list or struct; cast numbers stored as text; of a list of one map per position, select one '
+    'element; for observed labels, pass kind := ''answers'' and `labels`';
 CREATE OR REPLACE TEMP MACRO _ordmap_naming_hint() AS '. Name each option, as in kind := ''counts'''
     '. DuckDB drops such names beside *COLUMNS: gather those columns in a subquery first';
 
 -- 2. Labels ------------------------------------------------------------------------------------
+
+-- nfc_normalize takes quadratic time on a run of accents, so longer text must match as it is.
+CREATE OR REPLACE TEMP MACRO _ordmap_compose_accents(text) AS
+    CASE WHEN strlen(text) > 2000 THEN text ELSE nfc_normalize(text) END;
 
 -- A key that is equal for all spellings of a label: any case; space, _ and . alike; 4 or 4.0;
 -- without apostrophes and tokenizers' word markers. DOUBLE would merge large integers.
@@ -53,7 +63,7 @@ CREATE OR REPLACE TEMP MACRO _ordmap_normalize_label(text) AS trim(regexp_replac
     (TRY_CAST(regexp_extract(
         text, '^[\s\pZ▁Ġ]*([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)[\s\pZ▁Ġ]*$', 1
     ) AS DOUBLE) + 0)::VARCHAR,
-    translate(lower(replace(nfc_normalize(text), 'Ġ', ' ')), 'ς''`´ʼ‘’', 'σ')
+    translate(lower(replace(_ordmap_compose_accents(text), 'Ġ', ' ')), 'ς''`´ʼ‘’', 'σ')
 ), '[\s\pZ▁_.]+', ' ', 'g'));
 
 -- What _ordmap_find_label searches. An empty or shared key becomes '_', which matches nothing.
@@ -87,12 +97,26 @@ CREATE OR REPLACE TEMP MACRO _ordmap_extract_words(text) AS trim(regexp_replace(
     regexp_replace(translate(text, '''`´ʼ‘’', ''), '([a-z])([A-Z])', '\1 \2', 'g')
 ), _ordmap_non_letter() || '+', ' ', 'g'));
 
-CREATE OR REPLACE TEMP MACRO _ordmap_is_non_response(text) AS regexp_matches(
-    _ordmap_extract_words(text),
-    '\b((don ?t|do not|does not|doesn ?t) (know|apply)|(can ?t|cannot|can not) (say|choose|tell)'
-    '|(prefer|rather) not|refus(ed?|al)|no (answer|idea|opinion|response)|non ?response|n ?a'
-    '|not (sure|applicable|answered|asked|stated|available)|nan|null|missing|unknown|unsure|other'
-    '|dk(na)?|skipped|declined|inapplicable)\b');
+CREATE OR REPLACE TEMP MACRO _ordmap_non_response_pattern() AS
+    '\b((don ?t|do not|does not|doesn ?t) (know|apply|remember|recall)|(can ?t|cannot|'
+    'can not) (say|choose|tell|remember|recall)|(prefer|rather) not|refus(ed|al)|no (answer|idea|'
+    'opinion|response|comment)|non ?response|(valid|legitimate) skip|not (sure|applicable|'
+    'answered|asked|stated|available|ascertained|reported|known|in universe)|declined? to (answer|'
+    'say|state)|no interview|havent thought much|inap|inapplicable|iap|n a|weiss (ich |es )?nicht|'
+    'keine (angaben?|antwort|meinung|ahnung)|verweigert|tnz|kann ich nicht (sagen|beurteilen)|'
+    'nicht erhoben|ne (sai[st]|savez|se prononce) pas|sans (opinion|avis|reponse|objet)|nsp|'
+    '(pas de|non) reponse|non concernee?|refus|no (sabe|contesta|responde|procede|(se )?aplica)|'
+    'sin respuesta|ns n[cr]|no (ho )?sap|no ho se|non (so|sa|saprei|risponde|applicabile)|'
+    'nessuna risposta|nao (sabe|sei|respondeu?|se aplica)|sem resposta|weet (het |ik )?niet|'
+    'geen (antwoord|mening|opgave)|niet van toepassing|wil (ik |het )?niet zeggen)\b|^(dk( .*)?|'
+    '.* dk|na( not documented)?|dkna|na ?n|nap|niu|null|(system )?missing( (data|values?|other|'
+    'unknown))?|unknown|unsure|other( please)?( specify)?|skipped( on web)?|declined|refuse|k a|'
+    'n [cs]|no (lo )?se|rifiut[ao]|recusa|n ?v ?t|weigering)$';
+
+-- Words without accents. A digit between letters joins them, so that the stage N1a is not N/A.
+CREATE OR REPLACE TEMP MACRO _ordmap_extract_plain_words(text) AS replace(strip_accents(
+    _ordmap_extract_words(regexp_replace(text, '([a-zA-Z])[0-9]([a-z])', '\1x\2', 'g'))
+), 'ß', 'ss');
 
 CREATE OR REPLACE TEMP MACRO _ordmap_is_blank
     (label, number DOUBLE) AS isnan(number),
@@ -102,9 +126,9 @@ CREATE OR REPLACE TEMP MACRO _ordmap_is_blank
 CREATE OR REPLACE TEMP MACRO _ordmap_find_answer(subject, answer, lookup, strict) AS invoke(
     lambda index_: {index: nullif(index_, 0), error_message: CASE WHEN index_ = 0 AND strict
         THEN _ordmap_format_row_error(subject, answer, concat(
-            ' is outside the scale ', _ordmap_format(lookup.texts),
-            if(_ordmap_is_non_response(answer::VARCHAR), '', '. Correct it or `labels`'),
-            '. Set a non-response to NULL with nullif()'))
+            ' is outside the scale ', _ordmap_format_value(lookup.texts),
+            '. If it is a non-response, set it to NULL with nullif(); if not, correct it or '
+            'add it to the scale'))
     END},
     coalesce(_ordmap_find_label(lookup, answer, answer),
         CASE WHEN NOT _ordmap_is_blank(answer, answer) THEN 0 END));
@@ -117,7 +141,7 @@ CREATE OR REPLACE TEMP MACRO _ordmap_find_numbers(text) AS CASE
     ), '-?\d+(?:\.\d+)?')
 END::DOUBLE[];
 
-CREATE OR REPLACE TEMP MACRO _ordmap_trim_all(texts) AS
+CREATE OR REPLACE TEMP MACRO _ordmap_trim_texts(texts) AS
     list_transform(texts, lambda text_: regexp_replace(text_, '^[\s\pZ]+|[\s\pZ]+$', '', 'g'));
 CREATE OR REPLACE TEMP MACRO _ordmap_is_alphabetical(names) AS true IN list_transform(
     [names, list_transform(names, lambda name_: lower(strip_accents(name_)))],
@@ -152,22 +176,14 @@ CREATE OR REPLACE TEMP MACRO _ordmap_check_label_list(argument, labels) AS invok
     END,
     TRY_CAST(labels AS VARCHAR[]), typeof(labels));
 
-CREATE OR REPLACE TEMP MACRO _ordmap_check_labels(labels) AS coalesce(
-    _ordmap_check_label_list('`labels`', labels),
-    invoke(
-        lambda names_: CASE WHEN NOT _ordmap_is_alphabetical(names_) THEN NULL
-            WHEN _ordmap_has_unordered_numbers(names_) THEN '`labels` ' || _ordmap_format(names_)
-                || ' are numbers sorted as text. Put the lowest first, and pass a list''s own '
-                'order as `classes`' END,
-        _ordmap_trim_all(TRY_CAST(labels AS VARCHAR[]))));
-
 -- The lengths of the common prefix and the common suffix.
 CREATE OR REPLACE TEMP MACRO _ordmap_measure_affixes(names) AS list_transform(
     list_transform([names, list_transform(names, lambda name_: reverse(name_))], lambda texts_:
         list_sort(list_transform(texts_, lambda text_:
             translate(lower(text_), '_.', '  ')), 'ASC')),
-    lambda keys_: len(list_filter(
-        range(1, length(keys_[1]) + 1), lambda n_: starts_with(keys_[-1], keys_[1][:n_]))));
+    lambda keys_: coalesce(list_position(list_transform(
+        list_zip(string_split(keys_[1], ''), string_split(keys_[-1], '')),
+        lambda pair_: pair_[1] IS DISTINCT FROM pair_[2]), true) - 1, length(keys_[1])));
 
 -- The code point of each name's stem between the common affixes, if that is a single letter.
 CREATE OR REPLACE TEMP MACRO _ordmap_extract_letters(names, affixes) AS list_transform(names,
@@ -184,34 +200,48 @@ CREATE OR REPLACE TEMP MACRO _ordmap_parse_names(names) AS invoke(
                     rtrim(name_[:affixes_[1]], '0123456789.,'), '(^|[\s[:punct:]])-$', '\1')):]),
                 lambda text_: _ordmap_find_numbers(text_)[1])},
         _ordmap_measure_affixes(names_)),
-    _ordmap_trim_all(names));
+    _ordmap_trim_texts(names));
 
--- 3. An inferred scale -------------------------------------------------------------------------
+-- 3. The rule for scales -----------------------------------------------------------------------
 
 -- `<` separates ranks and `|` separates synonyms. The rank with "neutral" is the midpoint.
 CREATE OR REPLACE TEMP MACRO _ordmap_common_scales() AS
-    'none<lowest<low<neutral|medium|med|mid|middle|moderate|average|normal<high<highest|critical'
-    '|extreme|urgent;none|absent|normal<minimal|trivial<mild|minor|slight<neutral|moderate<major'
-    '|serious|severe<critical|extreme<fatal;negative|neg<neutral|neu|mixed<positive|pos;'
-    'terrible|awful<bad|poor<below average<neutral|fair|average|ok|okay|acceptable<above average'
-    '<good<great<excellent<outstanding;disagree<neutral|undecided<agree;'
-    'dissatisfied|unsatisfied<neutral<satisfied;'
-    'never<rarely|seldom<occasionally<neutral|sometimes<often|frequently|usually<always;'
-    'impossible<unlikely<neutral|possible<likely<certain;'
-    'unimportant<neutral<important<essential;no|false<neutral|maybe<yes|true';
+    'none<lowest<low<neutral|medium|med|mid|middle|moderate|average|normal<high<highest|critical|'
+    'extreme|urgent;none|absent|normal<minimal|trivial<mild|minor|slight<neutral|moderate<major|'
+    'serious|severe<critical|extreme<fatal;negative|neg<neutral|neu|mixed<positive|pos;terrible|'
+    'awful<bad|poor<below average<neutral|fair|average|ok|okay|acceptable<above average<good<'
+    'great<excellent<outstanding;disagree<neutral|undecided<agree;dissatisfied|unsatisfied<'
+    'neutral<satisfied;never<rarely|seldom<occasionally<neutral|sometimes<often|frequently|'
+    'usually<always;impossible<unlikely<neutral|possible<likely<certain;unimportant<neutral<'
+    'important<essential;no|false<neutral|maybe|perhaps<yes|true;disapprove<neutral<approve;'
+    'oppose<neutral<favor|favour|support;worse<neutral|same|about the same<better';
 
 -- Strengths from -3 to 6. Positive ones move a term away from the midpoint; the others cross it.
-CREATE OR REPLACE TEMP MACRO _ordmap_modifiers() AS 'not at all<not<not very|not too|not so<-'
-    '<slightly<somewhat<moderately|fairly|almost<quite|mostly<very|strongly|highly'
-    '<extremely|completely';
+CREATE OR REPLACE TEMP MACRO _ordmap_modifiers() AS
+    'not at all<not<not very|not too|not so<-<not strongly|slightly|a little<somewhat|tend to<'
+    'moderately|fairly|almost|pretty<quite|mostly<very|strongly|highly|much|a lot<a great deal|'
+    'totally|extremely|completely';
+-- In descending order, so that "not very" is tried before "not".
+CREATE OR REPLACE TEMP MACRO _ordmap_modifier_pattern() AS list_aggregate(
+    list_sort(string_split_regex(_ordmap_modifiers(), '[<|]'), 'DESC'), 'string_agg', '|');
 
 -- The rank of a term in such a table, or NULL.
-CREATE OR REPLACE TEMP MACRO _ordmap_find_term(ranks, term) AS list_position(list_transform(
-    string_split(ranks, '<'), lambda synonyms_: term IN string_split(synonyms_, '|')), true);
+CREATE OR REPLACE TEMP MACRO _ordmap_delimit_terms(ranks) AS
+    '|' || replace(ranks, '<', '|<|') || '|';
+CREATE OR REPLACE TEMP MACRO _ordmap_find_term(ranks, term) AS len(string_split(left(
+    _ordmap_delimit_terms(ranks), nullif(instr(_ordmap_delimit_terms(ranks), '|' || term || '|'), 0)
+), '<'));
+
+CREATE OR REPLACE TEMP MACRO _ordmap_get_strength(modifier) AS
+    coalesce(_ordmap_find_term(_ordmap_modifiers(), modifier) - 4, 4);
+
+CREATE OR REPLACE TEMP MACRO _ordmap_normalize_phrase(words) AS regexp_replace(
+    regexp_replace(words, '^not (.+) at all$', 'not at all \1'),
+    '\bneither( \w+ n?or \w+)?', 'neutral', 'g');
 
 CREATE OR REPLACE TEMP MACRO _ordmap_parse_phrase(words) AS regexp_extract(
-    regexp_replace(words, '\bneither( \w+ n?or \w+)?', 'neutral', 'g'),
-    format('^(.*?)\b(?:({0}) )?({1})(?: ({0}))?\b(.*)$', translate(_ordmap_modifiers(), '<', '|'),
+    _ordmap_normalize_phrase(words),
+    format('^(.*?)\b(?:({0}) )?({1})(?: ({0}))?\b(.*)$', _ordmap_modifier_pattern(),
         translate(_ordmap_common_scales(), '<;', '||')),
     ['prefix', 'modifier', 'term', 'postmodifier', 'suffix']);
 
@@ -222,8 +252,8 @@ CREATE OR REPLACE TEMP MACRO _ordmap_rank_phrases(phrases) AS list_filter(
             lambda offset_, strength_:
                 sign(offset_) * strength_ + if(strength_ > 0, 10 * offset_, 0),
             _ordmap_find_term(scale_, (phrase_).term) - _ordmap_find_term(scale_, 'neutral'),
-            coalesce(_ordmap_find_term(_ordmap_modifiers(),
-                coalesce(nullif((phrase_).modifier, ''), (phrase_).postmodifier)) - 4, 4)))),
+            _ordmap_get_strength(
+                coalesce(nullif((phrase_).modifier, ''), (phrase_).postmodifier))))),
     lambda ranks_: list_count(ranks_) = len(ranks_))[1];
 
 -- Each text without the words that all start or end with.
@@ -235,47 +265,210 @@ CREATE OR REPLACE TEMP MACRO _ordmap_strip_common_words(texts) AS invoke(
         _ordmap_measure_affixes(padded_)),
     list_transform(texts, lambda text_: ' ' || text_ || ' '));
 
--- Two lists of phrases: all names, and those stems that are a known term and its modifier.
-CREATE OR REPLACE TEMP MACRO _ordmap_parse_phrases(words) AS list_transform(
-    [words, _ordmap_strip_common_words(words)], lambda texts_, i_: list_filter(
+-- Two lists of ranks: of all phrases, if the words around their terms agree, and of those stems
+-- that are a known term and its modifier.
+CREATE OR REPLACE TEMP MACRO _ordmap_rank_words(words) AS list_transform(
+    list_transform([words, _ordmap_strip_common_words(words)], lambda texts_, i_: list_filter(
         list_transform(texts_, lambda text_: _ordmap_parse_phrase(text_)), lambda phrase_:
-            i_ = 1 OR (phrase_).term <> '' AND (phrase_).prefix || (phrase_).suffix = ''));
+            i_ = 1 OR (phrase_).term <> '' AND (phrase_).prefix || (phrase_).suffix = '')),
+    lambda phrases_: CASE WHEN list_unique(list_transform(phrases_, lambda phrase_:
+        (phrase_).prefix || '|' || (phrase_).suffix)) = 1 THEN _ordmap_rank_phrases(phrases_) END);
 
--- A common scale decides whether names are in order; otherwise they must not look sorted as text,
--- and the known ones among them must be in order.
-CREATE OR REPLACE TEMP MACRO _ordmap_classify_order(parsed, phrases) AS invoke(
-    lambda ranks_, numbers_, count_: invoke(
-        lambda orders_: CASE
-            WHEN ranks_[1] IS NOT NULL AND list_unique(list_transform(phrases[1], lambda phrase_:
-                (phrase_).prefix || '|' || (phrase_).suffix)) > 1 THEN 'ambiguous'
-            WHEN list_unique(ranks_[1]) > 1 THEN orders_[1]
-            WHEN numbers_ <> list_sort(numbers_, 'ASC') THEN 'ambiguous'
-            WHEN count_ IN (1, list_unique(numbers_)) OR NOT _ordmap_is_alphabetical(parsed.names)
-                OR _ordmap_is_consecutive(parsed.letters) THEN orders_[2]
-            ELSE if(count_ > 2 OR list_count(parsed.letters) = count_, 'ambiguous', 'undirected')
-        END,
-        list_transform(ranks_, lambda r_: CASE WHEN r_ IS NULL OR r_ = list_sort(r_, 'ASC')
-            THEN 'ascending' ELSE if(r_ = list_sort(r_, 'DESC'), 'undirected', 'ambiguous') END)),
-    list_transform(phrases, lambda list_: _ordmap_rank_phrases(list_)),
+-- Trends are named so that greatest() gives the less regular of two.
+CREATE OR REPLACE TEMP MACRO _ordmap_classify_trend(ranks) AS CASE
+    WHEN ranks <> list_sort(ranks, 'ASC')
+    THEN if(ranks = list_sort(ranks, 'DESC'), 'descending', 'mixed') ELSE 'ascending' END;
+
+-- Each phrase as its first modifier's strength, and its other words. Questionnaires disagree on
+-- the order of "fairly X", "quite X" and "X", so strength 3 counts as 4.
+CREATE OR REPLACE TEMP MACRO _ordmap_split_modifiers(words) AS list_transform(
+    list_transform(words, lambda text_: regexp_extract(_ordmap_normalize_phrase(text_),
+        '^(?:(.*?)\b(' || _ordmap_modifier_pattern() || ')\b ?)?(.*)$', ['head', 'name', 'tail'])),
+    lambda parts_: {term: trim((parts_).head || (parts_).tail),
+        strength: coalesce(nullif(_ordmap_get_strength((parts_).name), 3), 4)});
+
+-- The strengths of each term that has several, in the order of the terms' first occurrence.
+CREATE OR REPLACE TEMP MACRO _ordmap_group_strengths(entries) AS list_sort(list_filter(
+    list_transform(
+        list_distinct(list_transform(entries, lambda e_: if((e_).strength <> 4, (e_).term, NULL))),
+        lambda term_: invoke(
+            lambda indices_: {indices: indices_,
+                strengths: list_transform(indices_, lambda i_: entries[i_].strength)},
+            list_filter(range(1, len(entries) + 1), lambda i_: entries[i_].term = term_))),
+    lambda group_: list_unique((group_).strengths) > 1), 'ASC');
+
+-- The trend of modifiers, whatever their terms. Two terms are poles, each strongest at its own end.
+CREATE OR REPLACE TEMP MACRO _ordmap_classify_modifiers(groups, label_count) AS invoke(
+    lambda trends_, is_negated_: CASE
+        WHEN 'mixed' IN trends_ THEN 'mixed'
+        WHEN len(groups) = 1 AND is_negated_ AND label_count > 2 THEN trends_[1]
+        WHEN len(groups) = 2 AND NOT is_negated_ AND (trends_ <> ['descending', 'ascending']
+            OR groups[1].indices[-1] > groups[2].indices[1]) THEN 'mixed'
+    END,
+    list_transform(groups, lambda group_: _ordmap_classify_trend((group_).strengths)),
+    list_min(list_transform(groups, lambda group_: list_min((group_).strengths))) < 0);
+
+-- The trend of names, and their ranks if all are on one common scale or modify one term.
+CREATE OR REPLACE TEMP MACRO _ordmap_classify_words(words) AS invoke(
+    lambda ranks_, groups_, count_: invoke(
+        lambda all_, other_trend_: {ranks: if(list_unique(all_) > 1, all_, NULL),
+            trend: if(list_unique(all_) > 1, _ordmap_classify_trend(all_), other_trend_)},
+        coalesce(ranks_[1], if(len(ranks_[2]) = count_, ranks_[2], NULL), CASE
+            WHEN list_unique(groups_[1].strengths) = count_ AND count_ > 2
+            THEN groups_[1].strengths END),
+        greatest(_ordmap_classify_trend(ranks_[2]), _ordmap_classify_modifiers(groups_, count_))),
+    _ordmap_rank_words(words),
+    invoke(lambda entries_: _ordmap_group_strengths(entries_), _ordmap_split_modifiers(words)),
+    len(words));
+
+CREATE OR REPLACE TEMP MACRO _ordmap_extract_all_words(names) AS
+    list_transform(names, lambda name_: _ordmap_extract_words(name_));
+
+-- Whether names of no common scale look sorted as text, or two of them might be.
+CREATE OR REPLACE TEMP MACRO _ordmap_classify_spelling(parsed) AS invoke(
+    lambda numbers_, count_: CASE
+        WHEN numbers_ <> list_sort(numbers_, 'ASC') THEN 'sorted'
+        WHEN count_ IN (1, list_unique(numbers_)) OR NOT _ordmap_is_alphabetical(parsed.names)
+            OR _ordmap_is_consecutive(parsed.letters) THEN 'declared'
+        ELSE if(count_ > 2 OR list_count(parsed.letters) = count_, 'sorted', 'undirected') END,
     list_filter(parsed.numbers, lambda number_: number_ IS NOT NULL), len(parsed.names));
 
+-- Whether each name is a non-response, also without the words that all share. "No response" is a
+-- point of a scale that has "Partial response".
+CREATE OR REPLACE TEMP MACRO _ordmap_flag_non_responses(names) AS invoke(
+    lambda texts_, words_: invoke(
+        lambda flags_, terms_: invoke(
+            lambda graded_: list_transform(flags_, lambda flag_, i_:
+                flag_ AND NOT list_has_any(terms_[i_], graded_)),
+            list_distinct(flatten(list_filter(terms_, lambda t_, i_: NOT flags_[i_])))),
+        list_transform(_ordmap_strip_common_words(words_), lambda stem_, i_: texts_[i_] = ''
+            OR true IN list_transform([stem_, words_[i_]], lambda text_:
+                regexp_matches(text_, _ordmap_non_response_pattern()))),
+        list_transform(words_, lambda text_:
+            regexp_extract_all(text_, '\b(sure|appl|available|known|reported|response)', 1))),
+    names, list_transform(names, lambda name_: _ordmap_extract_plain_words(name_)));
+
+-- The integers in which names differ, unless they have a unit, as in `8 mg`.
+CREATE OR REPLACE TEMP MACRO _ordmap_get_codes(parsed) AS CASE
+    WHEN NOT regexp_matches(parsed.names[1], '\d ') AND list_unique(list_transform(parsed.names,
+        lambda name_: regexp_replace(name_, '-?\d+(\.0+)?', '', 'g'))) = 1
+    THEN parsed.numbers END;
+
+-- The consecutive run nearest to 0. In a run, code - index is constant.
+CREATE OR REPLACE TEMP MACRO _ordmap_find_run(codes) AS invoke(
+    lambda sorted_: invoke(
+        lambda nearemainder_: list_filter(sorted_, lambda code_, i_:
+            code_ - i_ = sorted_[nearemainder_] - nearemainder_),
+        coalesce(list_position(list_transform(sorted_, lambda x_: x_ >= 0), true), len(sorted_))),
+    list_sort(list_distinct(codes), 'ASC'));
+
+-- The codes outside that run, if all are missing-value codes. -2, -1, 1, 2 only lacks a midpoint.
+CREATE OR REPLACE TEMP MACRO _ordmap_find_missing_codes(codes) AS invoke(
+    lambda run_: invoke(
+        lambda outliers_: CASE WHEN len(run_) > 1 AND list_bool_and(list_transform(outliers_,
+            lambda code_: code_ = round(code_) AND (code_ < 0
+                OR printf('%.0f', code_) SIMILAR TO '9+[4-9]|55+|66+|77+|88+'
+                OR run_[1] <= 2 AND (code_ IN (8, 9)
+                    OR code_ IN (6, 7) AND 7 IN outliers_ AND list_has_any(outliers_, [8, 9])))))
+            THEN outliers_ END,
+        invoke(
+            lambda is_mirrored_: list_filter(codes, lambda code_:
+                if(is_mirrored_, abs(code_), code_) NOT BETWEEN run_[1] AND run_[-1]),
+            run_[1] > 0 AND list_has_all(codes, list_transform(run_, lambda x_: -x_)))),
+    _ordmap_find_run(codes));
+
+-- `flags` marks the names that are non-responses. One between explicit labels is their midpoint.
+CREATE OR REPLACE TEMP MACRO _ordmap_check_responses(names, flags, codes, is_inferred) AS invoke(
+    lambda missing_codes_, first_, last_: ' include the non-response labels or codes '
+        || nullif(list_filter(names, lambda name_, i_: codes[i_] IN missing_codes_
+            OR flags[i_] AND (is_inferred OR i_ NOT BETWEEN first_ AND last_
+                OR list_sum(flags[first_:last_]) > 1)), [])::VARCHAR
+        || ', which have no rank. Drop them, and set such answers to NULL with nullif(). If they '
+        'are points on the scale, rename them, or use the native functions with missing := false',
+    _ordmap_find_missing_codes(codes), coalesce(list_position(flags, false), 0),
+    coalesce(len(flags) + 1 - list_position(list_reverse(flags), false), 0));
+
+CREATE OR REPLACE TEMP MACRO _ordmap_format_literal(texts) AS '[''' || list_aggregate(
+    list_transform(texts, lambda text_: replace(text_, '''', '''''')), 'string_agg', ''', '''
+) || ''']';
+
+CREATE OR REPLACE TEMP MACRO _ordmap_suggest_order(names, sorted) AS coalesce(
+    'Pass labels := ' || _ordmap_format_literal(sorted) || '; if a row is a list of numbers in the '
+        'present order, also pass classes := ' || _ordmap_format_literal(names),
+    'Put the lowest first, and pass a list''s own order as `classes`');
+
+CREATE OR REPLACE TEMP MACRO _ordmap_check_number_order(names) AS
+    CASE WHEN _ordmap_has_unordered_numbers(names) THEN ' ' || _ordmap_format_value(names)
+        || ' are numbers sorted as text. Put the lowest first, and pass a list''s own order as '
+        '`classes`' END;
+
+CREATE OR REPLACE TEMP MACRO _ordmap_check_word_order(names) AS invoke(
+    lambda texts_, order_: CASE WHEN (order_).trend = 'mixed'
+        THEN ' ' || _ordmap_format_value(texts_) || ' are sorted as text, not in scale order. '
+            || _ordmap_suggest_order(texts_, CASE WHEN list_unique((order_).ranks) = len(texts_)
+                THEN list_select(texts_, list_grade_up((order_).ranks, 'ASC')) END) END,
+    names, _ordmap_classify_words(_ordmap_extract_all_words(names)));
+
+-- Explicit labels need two signs of a wrong order. The overload for numbers skips the planning of
+-- the rules for words.
+CREATE OR REPLACE TEMP MACRO _ordmap_check_explicit_scale
+    (labels DOUBLE[], names) AS invoke(
+        lambda names_, codes_: coalesce(_ordmap_check_responses(names_, [false], codes_, false),
+            CASE WHEN _ordmap_is_alphabetical(names_) THEN _ordmap_check_number_order(names_) END),
+        names, labels),
+    (labels, names) AS coalesce(
+        invoke(
+            lambda parsed_, flags_:
+                _ordmap_check_responses((parsed_).names, flags_, _ordmap_get_codes(parsed_), false),
+            _ordmap_parse_names(names), _ordmap_flag_non_responses(names)),
+        CASE WHEN _ordmap_is_alphabetical(names) THEN coalesce(
+            invoke(lambda names_: _ordmap_check_number_order(names_), names),
+            _ordmap_check_word_order(names)) END);
+
+CREATE OR REPLACE TEMP MACRO _ordmap_check_labels(labels) AS coalesce(
+    _ordmap_check_label_list('`labels`', labels), '`labels`'
+        || _ordmap_check_explicit_scale(labels, _ordmap_trim_texts(TRY_CAST(labels AS VARCHAR[]))));
+
+CREATE OR REPLACE TEMP MACRO _ordmap_check_ascending(labels) AS invoke(
+    lambda names_, trend_: CASE WHEN trend_ = 'descending'
+        THEN 'the result takes the last label as the highest, but `labels` descend from '
+            || _ordmap_format_value(names_[1]) || '. '
+            || _ordmap_suggest_order(names_, list_reverse(names_)) END,
+    TRY_CAST(labels AS VARCHAR[]),
+    _ordmap_classify_words(_ordmap_extract_all_words(TRY_CAST(labels AS VARCHAR[]))).trend);
+
+-- `value`, or an error if `labels` descend. In a row's options, this would be planned many times.
+CREATE OR REPLACE TEMP MACRO _ordmap_require_ascending(labels, value) AS invoke(
+    lambda error_, value_: CASE WHEN error_ IS NULL THEN value_ ELSE error(error_) END,
+    _ordmap_check_ascending(labels), value);
+
 -- "Total" and "All" are points of a scale that starts at "None".
-CREATE OR REPLACE TEMP MACRO _ordmap_check_inferred_scale(source, names, needs_direction) AS invoke(
-    lambda parsed_, words_, needs_direction_: source || _ordmap_format((parsed_).names) || CASE
-        WHEN true IN list_transform((parsed_).names, lambda name_:
-            name_ = '' OR _ordmap_is_non_response(name_))
-        THEN ' include a non-response label. Drop its field, or set it to NULL with nullif()'
-        WHEN list_unique(list_transform(words_, lambda w_: w_ SIMILAR TO '(.+ )?id|index|unnamed'
+CREATE OR REPLACE TEMP MACRO _ordmap_check_extra_columns(names) AS invoke(
+    lambda words_: CASE WHEN list_unique(list_transform(words_, lambda w_:
+        w_ SIMILAR TO '(.+ )?id|index|unnamed'
             OR w_ IN ('total', 'grand total', 'sum', 'all') AND 'none' NOT IN words_)) = 2
-        THEN ' include an identifier or a total. Drop it, unless it is a point of the scale'
-        ELSE MAP {
-            'ambiguous': ' look sorted as text, or are otherwise not in scale order',
-            'undirected': CASE WHEN needs_direction_ THEN ' have no sure direction, and the result '
-                'depends on which end of the scale is high' END
-        }[invoke(lambda phrases_: _ordmap_classify_order(parsed_, phrases_),
-            _ordmap_parse_phrases(words_))]
-    END || '. Pass `labels`, lowest first',
-    _ordmap_parse_names(names), list_transform(names, lambda name_: _ordmap_extract_words(name_)),
+        THEN ' include an identifier or a total. Drop it, unless it is a point of the scale' END,
+    _ordmap_extract_all_words(names));
+
+CREATE OR REPLACE TEMP MACRO _ordmap_check_inferred_order(word_order, spelling, needs_direction) AS
+CASE
+    WHEN word_order.trend = 'mixed' OR word_order.ranks IS NULL AND spelling = 'sorted'
+        THEN ' look sorted as text, or are otherwise not in scale order'
+    WHEN needs_direction AND (word_order.trend = 'descending'
+        OR word_order.ranks IS NULL AND spelling = 'undirected')
+        THEN ' have no sure direction, and the result depends on which end of the scale is high'
+END;
+
+CREATE OR REPLACE TEMP MACRO _ordmap_check_inferred_scale(source, names, needs_direction) AS invoke(
+    lambda parsed_, flags_, extra_error_, order_, needs_direction_:
+        source || _ordmap_format_value((parsed_).names) || coalesce(
+            _ordmap_check_responses((parsed_).names, flags_, _ordmap_get_codes(parsed_), true),
+            coalesce(extra_error_, invoke(
+                lambda spelling_: _ordmap_check_inferred_order(order_, spelling_, needs_direction_),
+                _ordmap_classify_spelling(parsed_)
+            )) || '. Pass `labels`, lowest first'),
+    _ordmap_parse_names(names), _ordmap_flag_non_responses(_ordmap_trim_texts(names)),
+    _ordmap_check_extra_columns(names), _ordmap_classify_words(_ordmap_extract_all_words(names)),
     needs_direction);
 
 -- An unordered pandas Categorical arrives as a sorted ENUM, which looks like a declared one.
@@ -289,8 +482,8 @@ CREATE OR REPLACE TEMP MACRO _ordmap_check_enum_scale
 -- 4. Fields ------------------------------------------------------------------------------------
 
 -- The [prefix, suffix] lengths to try. Labels can share text too (p_very_low, p_very_high), so
--- these lie within 32 characters of either end of a common affix. No cut splits a number.
-CREATE OR REPLACE TEMP MACRO _ordmap_list_cuts(name, affixes) AS flatten(list_transform(
+-- these lie within 32 characters of either end of a common affix. No affix splits a number.
+CREATE OR REPLACE TEMP MACRO _ordmap_list_affix_lengths(name, affixes) AS flatten(list_transform(
     list_filter(range(affixes[1] + 1), lambda n_: least(n_, affixes[1] - n_) <= 32
         AND name[:n_][-2:] || '|' || name[n_ + 1] NOT SIMILAR TO '(.?\d|[\s[:punct:]]?-)\|\d'),
     lambda start_: list_transform(
@@ -298,17 +491,19 @@ CREATE OR REPLACE TEMP MACRO _ordmap_list_cuts(name, affixes) AS flatten(list_tr
             AND name[-n_ - 1] || name[-n_] NOT SIMILAR TO '\d\d'),
         lambda end_: [start_, end_])));
 
-CREATE OR REPLACE TEMP MACRO _ordmap_find_stems(names, cut, lookup, max_length) AS list_transform(
-    names, lambda name_: CASE WHEN length(name_) - cut[1] - cut[2] BETWEEN 1 AND max_length
-        THEN _ordmap_find_text(lookup, name_[cut[1] + 1:length(name_) - cut[2]]) END);
+CREATE OR REPLACE TEMP MACRO _ordmap_find_stems(names, lengths, lookup, max_length) AS
+list_transform(
+    names, lambda name_: CASE WHEN length(name_) - lengths[1] - lengths[2] BETWEEN 1 AND max_length
+        THEN _ordmap_find_text(lookup, name_[lengths[1] + 1:length(name_) - lengths[2]]) END);
 
 -- The label that each field names, behind the shortest affixes that match most of 8 fields.
 CREATE OR REPLACE TEMP MACRO _ordmap_find_field_labels(parsed, lookup) AS invoke(
     lambda sample_, max_length_: invoke(
         lambda best_: _ordmap_find_stems(parsed.names, best_[3], lookup, max_length_),
-        list_min(list_transform(_ordmap_list_cuts(sample_[1], parsed.affixes), lambda cut_: (
-            -list_unique(_ordmap_find_stems(sample_, cut_, lookup, max_length_))::BIGINT,
-            cut_[1] + cut_[2], cut_)))),
+        list_min(list_transform(
+            _ordmap_list_affix_lengths(sample_[1], parsed.affixes), lambda lengths_: (
+                -list_unique(_ordmap_find_stems(sample_, lengths_, lookup, max_length_))::BIGINT,
+                lengths_[1] + lengths_[2], lengths_)))),
     parsed.names[:8], 32 + list_max(list_transform(lookup.texts, lambda text_: length(text_))));
 
 -- `keys` holds the fields' numbers or letters if those are consecutive, and `label_keys` those in
@@ -338,10 +533,12 @@ CREATE OR REPLACE TEMP MACRO _ordmap_match_fields(fields) AS CASE
 END;
 
 CREATE OR REPLACE TEMP MACRO _ordmap_format_field_mismatch(fields, labels) AS concat(
-    'the struct''s fields ', _ordmap_format(fields.names), ' do not match `labels`; no label for ',
-    _ordmap_format(list_filter(fields.names, lambda name_, i_: fields.indices[i_] IS NULL)),
+    'the struct''s fields ', _ordmap_format_value(fields.names),
+    ' do not match `labels`; no label for ',
+    _ordmap_format_value(list_filter(fields.names, lambda name_, i_: fields.indices[i_] IS NULL)),
     '; no field for ',
-    _ordmap_format(list_filter(labels, lambda name_, i_: NOT list_contains(fields.indices, i_))),
+    _ordmap_format_value(
+        list_filter(labels, lambda name_, i_: NOT list_contains(fields.indices, i_))),
     '. Rename or drop fields, or pass `classes`, the label that each field holds');
 
 -- Consecutive keys are positions, unless each names a label and they do not count from 0.
@@ -387,20 +584,47 @@ CREATE OR REPLACE TEMP MACRO _ordmap_find_pair_fields(fields, keys) AS CASE
         lambda key_: [key_, _ordmap_select_field(fields, ['Nn', 'N.', '[^NI]n'], key_, 'n')],
         _ordmap_select_field(fields, ['Lt', 'L.', '[^LN]t', 'Nt'], 0, 'tn')) END;
 
-CREATE OR REPLACE TEMP MACRO _ordmap_select_pair_fields(names, p, kind) AS invoke(
-    lambda keys_, types_, type_, kind_: invoke(lambda fields_: invoke(
-        lambda indices_: {indices: indices_, error_message: CASE
-            WHEN 'Co' IN fields_ THEN 'the list holds an LLM''s generated tokens. Select the '
-                'element at the rating''s position, then its candidates, such as ''top_logprobs'''
-            WHEN list_unique(indices_) IS DISTINCT FROM 2
-            THEN 'cannot tell the label and the number among the pair''s fields in ' || type_ ||
-                '. Keep one text or number field named `label`, and one number field named `score`'
-            WHEN kind_ = 'logits' AND keys_[indices_[2]] IN ('prob', 'probability')
-            THEN 'kind := ''logits'' does not fit the pair''s field ''' || keys_[indices_[2]]
-                || '''. Drop `kind`; or, if it holds logarithms, rename it to ''logprob''' END},
+CREATE OR REPLACE TEMP MACRO _ordmap_describe_malformed_pair(fields) AS CASE
+    WHEN 'Nt' IN fields THEN 'Its number is stored as text: cast it to DOUBLE'
+    WHEN list_transform(fields, lambda field_: field_[2]) = ['n', 'n', 't']
+        THEN 'Convert [logprob, id, token] triples to pairs with the fields `token` and `logprob`'
+    ELSE 'Keep one text or number field named `label`, and one number field named `score`. For a '
+        'list of one map per position, select one element of the list' END;
+
+-- The first label that another starts with, if a token could mean either.
+CREATE OR REPLACE TEMP MACRO _ordmap_check_token_labels(lookup) AS invoke(
+    lambda keys_: 'another label starts with the label ''' || list_filter(keys_, lambda key_, i_:
+        key_ <> '' AND starts_with(keys_[i_ + 1], key_))[1] || ''', and many tokenizers split it. '
+        'Ask the model for labels of one token each, such as 0 to 9 or letters. If each label is '
+        'one token for this model, rename the field to `label`',
+    list_sort(list_distinct(list_transform(lookup.texts, lambda text_:
+        regexp_replace(_ordmap_normalize_label(text_), '^(-?\d+) 0$', '\1'))), 'ASC'));
+
+-- The indices of a pair's fields, and `kind`, which the number's name can make 'logprobs'.
+CREATE OR REPLACE TEMP MACRO _ordmap_select_pair_fields(names, p, labels, kind) AS invoke(
+    lambda keys_, types_, type_, kind_, lookup_, names_: invoke(lambda fields_: invoke(
+        lambda indices_: {
+            indices: indices_,
+            kind: if(kind_ IN ('probabilities', 'logits')
+                AND keys_[indices_[2]] SIMILAR TO 'log(p|probs?|probability)', 'logprobs', kind_),
+            error_message: CASE
+                WHEN 'Co' IN fields_ THEN 'the list holds an LLM''s generated tokens. Select the '
+                    'element at the rating''s position, then its candidates, such as '
+                    '''top_logprobs'''
+                WHEN list_unique(indices_) IS DISTINCT FROM 2
+                    OR fields_::VARCHAR SIMILAR TO '.[ICO]n, [^LN]n.' AND list_count(list_transform(
+                        names_, lambda name_: _ordmap_find_text(lookup_, name_))) > 0
+                THEN 'cannot tell the label and the number among the pair''s fields in ' || type_
+                    || '. ' || _ordmap_describe_malformed_pair(fields_)
+                WHEN kind_ = 'logits' AND keys_[indices_[2]] IN ('prob', 'probability')
+                THEN 'kind := ''logits'' does not fit the pair''s field ''' || keys_[indices_[2]]
+                    || '''. Drop `kind`; or, if it holds logarithms, rename it to ''logprob'''
+                WHEN keys_[indices_[1]] SIMILAR TO '(decoded)?token|tok(en)?str'
+                THEN _ordmap_check_token_labels(lookup_) END},
         _ordmap_find_pair_fields(fields_, keys_)), _ordmap_classify_pair_fields(keys_, types_)),
     list_transform(names, lambda name_: regexp_replace(lower(name_), '[^a-z0-9]', '', 'g')),
-    _ordmap_list_types(_ordmap_pad_pair(p[1])), typeof(p), kind::VARCHAR);
+    _ordmap_list_types(_ordmap_pad_pair(p[1])), typeof(p), kind::VARCHAR,
+    _ordmap_build_lookup(labels), names);
 
 -- 5. Plan --------------------------------------------------------------------------------------
 
@@ -420,7 +644,7 @@ CREATE OR REPLACE TEMP MACRO _ordmap_build_class_layout
         lambda lookup_, classes_, error_: invoke(
             lambda indices_: _ordmap_build_layout((lookup_).texts, coalesce(error_,
                 '`classes` names ' || classes_[list_position(indices_, NULL)]
-                    || ', which is not one of the labels ' || _ordmap_format((lookup_).texts),
+                    || ', which is not one of the labels ' || _ordmap_format_value((lookup_).texts),
                 CASE WHEN list_unique(indices_) < len(indices_)
                     THEN '`classes` must be distinct, but names a label twice' END
             ), indices_, classes_),
@@ -481,22 +705,26 @@ CREATE OR REPLACE TEMP MACRO _ordmap_locate_totals(indices, label_count) AS list
         list_position(indices, list_max(list_filter(indices, lambda other_: other_ < index_))),
         0));
 
+-- The plan with `kind`, and the range of a valid row's total.
+CREATE OR REPLACE TEMP MACRO _ordmap_set_kind(plan, kind) AS invoke(
+    lambda tolerance_: struct_update(plan, kind := kind, tolerance := tolerance_,
+        min_total := coalesce(1 - tolerance_, 1e-300),
+        max_total := coalesce(1 + tolerance_, 1e300)),
+    CASE WHEN kind NOT IN ('counts', 'logits')
+        THEN _ordmap_sum_tolerance(coalesce(plan.label_count, 2)) END);
+
 -- `source_indices` holds the position of each label's value, or 0 for none; NULL if none moves.
 -- `width` is the number of values that the column's type fixes, if any.
 CREATE OR REPLACE TEMP MACRO _ordmap_build_plan(layout, kind, options, type, width, type_error) AS
 invoke(
-    lambda plan_, width_: struct_update(plan_,
-        min_total := coalesce(1 - (plan_).tolerance, 1e-300),
-        max_total := coalesce(1 + (plan_).tolerance, 1e300),
+    lambda plan_, width_: struct_update(_ordmap_set_kind(plan_, (plan_).kind),
         error_message := coalesce((plan_).error_message,
-        if(width_ > _ordmap_max_labels(), _ordmap_format_limit_error(), NULL),
-        'each row' || _ordmap_check_length(width_, plan_))),
+            if(width_ > _ordmap_max_labels(), _ordmap_format_limit_error(), NULL),
+            'each row' || _ordmap_check_length(width_, plan_))),
     invoke(
         lambda layout_, kind_, options_, type_error_: invoke(
             lambda count_, indices_: {
                 label_count: count_, kind: kind_, strict: (options_).strict,
-                tolerance: CASE WHEN kind_ NOT IN ('counts', 'logits')
-                    THEN _ordmap_sum_tolerance(coalesce(count_, 2)) END,
                 min_length: coalesce(
                     coalesce((layout_).class_count, count_)
                         - _ordmap_is_running_total(kind_)::INT, 0),
@@ -515,7 +743,7 @@ invoke(
             coalesce((layout_).label_count, (options_).entry_count), (layout_).indices),
         layout, kind::VARCHAR, options, CASE
             WHEN kind::VARCHAR = 'answers' AND NOT regexp_full_match(type, _ordmap_label_types())
-            THEN 'kind := ''answers'' takes a column of labels; got ' || _ordmap_format(type)
+            THEN 'kind := ''answers'' takes a column of labels; got ' || _ordmap_format_value(type)
                 || '. A list of raters'' labels needs the native functions'
             ELSE type_error::VARCHAR END),
     width::BIGINT);
@@ -523,7 +751,7 @@ invoke(
 -- 6. Rows --------------------------------------------------------------------------------------
 
 -- A single infinite logit takes all the mass. A second gives inf - inf, which is invalid.
-CREATE OR REPLACE TEMP MACRO _ordmap_exponentiate(logits) AS invoke(
+CREATE OR REPLACE TEMP MACRO _ordmap_exponentiate_logits(logits) AS invoke(
     lambda max_, infinity_index_: list_transform(logits, lambda x_, i_: CASE
         WHEN x_ < 'inf'::DOUBLE THEN exp(x_ - max_)
         WHEN i_ = infinity_index_ THEN 1 ELSE x_ - x_ END),
@@ -538,17 +766,18 @@ CREATE OR REPLACE TEMP MACRO _ordmap_difference_totals(totals, positions, kind) 
         ELSE list_select(list_concat([1e0], totals, [0e0, 0e0]), positions) END,
     if(kind = 'cumulative', 1e0, -1e0));
 
-CREATE OR REPLACE TEMP MACRO _ordmap_reorder(numbers, positions) AS CASE WHEN positions IS NULL
-    THEN numbers WHEN 0 NOT IN positions THEN list_select(numbers, positions)
+CREATE OR REPLACE TEMP MACRO _ordmap_reorder_values(numbers, positions) AS CASE
+    WHEN positions IS NULL THEN numbers
+    WHEN 0 NOT IN positions THEN list_select(numbers, positions)
     ELSE list_transform(positions, lambda i_: if(i_ = 0, 0e0, numbers[i_])) END;
 
 -- The default `kind` is a BLOB, so that its overload skips the planning of unused conversions.
 CREATE OR REPLACE TEMP MACRO _ordmap_convert_to_masses
-    (numbers, plan, kind BLOB) AS _ordmap_reorder(numbers, plan.source_indices),
+    (numbers, plan, kind BLOB) AS _ordmap_reorder_values(numbers, plan.source_indices),
     (numbers, plan, kind) AS CASE WHEN _ordmap_is_running_total(plan.kind)
         THEN _ordmap_difference_totals(numbers, plan.source_indices, plan.kind)
-        ELSE invoke(lambda unordered_: _ordmap_reorder(unordered_, plan.source_indices),
-            if(plan.kind = 'logits', _ordmap_exponentiate(numbers), numbers)) END;
+        ELSE invoke(lambda unordered_: _ordmap_reorder_values(unordered_, plan.source_indices),
+            if(plan.kind = 'logits', _ordmap_exponentiate_logits(numbers), numbers)) END;
 
 -- A row is {masses, total, error_message}, with the masses in scale order. A null row is NULL.
 CREATE OR REPLACE TEMP MACRO _ordmap_build_row(masses, total) AS
@@ -573,7 +802,12 @@ CREATE OR REPLACE TEMP MACRO _ordmap_check_masses(numbers, masses, total, min_ma
         'from 1 to 0 if exceedance, without turning back. Check `kind`, and pass `labels` if the '
         'last value is left out'
     WHEN min_mass < -_ordmap_negative_tolerance()
-        THEN ' has a negative value. For logits or log-probabilities, pass kind := ''logits'''
+        THEN ' has a negative value. For logits, pass kind := ''logits''; for log-probabilities, '
+        'pass their exp()'
+    WHEN plan.kind = 'logprobs' THEN if(total < 1,
+        printf(' lists only %.3g%% of the probability. Request more candidates', 100 * total),
+        printf(' has exponentials that sum to %.6g, not 1. For logits, rename the field to '
+            '''logit'' and pass kind := ''logits''', total))
     ELSE printf(' sums to %.6g, not 1. For counts, percentages or a top-k list, pass kind := '
         '''counts''; for running totals, ''cumulative'' or ''exceedance''', total)
         || if(numbers::VARCHAR SIMILAR TO '.(\d+\.0(, )?)+.',
@@ -618,7 +852,7 @@ CREATE OR REPLACE TEMP MACRO _ordmap_read_list(numbers, plan, kind) AS invoke(
     numbers, plan, kind);
 
 -- A constant of the value's type. In a list, as cast_to_type refuses a bare NULL.
-CREATE OR REPLACE TEMP MACRO _ordmap_null_like(value) AS cast_to_type([], [value])[1];
+CREATE OR REPLACE TEMP MACRO _ordmap_create_null(value) AS cast_to_type([], [value])[1];
 CREATE OR REPLACE TEMP MACRO _ordmap_get_fields(p) AS struct_keys(cast_to_type('{}', p));
 
 -- The cast to a map serves any struct, but is ten times as slow as building the list.
@@ -650,7 +884,7 @@ _ordmap_read_list(
         kind, options, typeof(p), len(_ordmap_get_fields(p)),
         CASE WHEN NOT typeof(struct_values(p))
             SIMILAR TO ('TUPLE\((' || _ordmap_number_types() || '(, )?)+\)')
-        THEN 'the fields of ' || _ordmap_format(typeof(p))
+        THEN 'the fields of ' || _ordmap_format_value(typeof(p))
             || ' are not numbers alone. Drop or cast the rest. In a CSV file, look for words among '
             'the numbers, and check the reader''s `decimal_separator` and `nullstr`. For a Spark '
             'vector, take its field "values"' END
@@ -671,7 +905,7 @@ CREATE OR REPLACE TEMP MACRO _ordmap_parse_text(text, strict) AS invoke(
             regexp_replace(replace(text_, ',', ' '), '[][(){}\t\n\f\r]', ' ', 'g'), ' '
         ), lambda word_: word_ <> '') AS DOUBLE[]), error_message: NULL::VARCHAR}
     ELSE {numbers: NULL, error_message: CASE
-        WHEN regexp_matches(text_, '(?s)\{.*:') THEN 'the row ' || _ordmap_format(text_)
+        WHEN regexp_matches(text_, '(?s)\{.*:') THEN 'the row ' || _ordmap_format_value(text_)
             || ' is not the text of a list. Cast JSON to a MAP or a list of structs'
         WHEN strict AND text_ IS NOT NULL THEN _ordmap_format_row_error('the row ', text_,
             ' is not the text of a list of numbers, such as [0.1, 0.9], with decimal points and '
@@ -720,11 +954,24 @@ CREATE OR REPLACE TEMP MACRO _ordmap_sum_by_label(indices, masses, label_count) 
     list_transform(range(label_count + 1), lambda index_: list_position(indices, index_)));
 
 -- Moves the masses of a valid row to their labels. Unmatched mass below the tolerance is dropped.
-CREATE OR REPLACE TEMP MACRO _ordmap_match_masses(r, indices, label_count) AS invoke(
-    lambda sums_: CASE WHEN sums_[1] = 0 THEN sums_[2:]
-        WHEN sums_[1] < r.total * _ordmap_sum_tolerance(label_count)
+-- The mass that log-probabilities do not list is unmatched too.
+CREATE OR REPLACE TEMP MACRO _ordmap_match_masses(r, indices, plan) AS invoke(
+    lambda sums_, unlisted_: CASE WHEN sums_[1] = 0 THEN sums_[2:]
+        WHEN sums_[1] + unlisted_ < (r.total + unlisted_) * _ordmap_sum_tolerance(plan.label_count)
         THEN list_transform(sums_[2:], lambda x_: x_ * (r.total / (r.total - sums_[1]))) END,
-    _ordmap_sum_by_label(indices, r.masses, label_count));
+    _ordmap_sum_by_label(indices, r.masses, plan.label_count),
+    if(plan.kind = 'logprobs', greatest(1 - r.total - 1e-6, 0), 0));
+
+CREATE OR REPLACE TEMP MACRO _ordmap_describe_unmatched_keys(keys, lookup) AS invoke(
+    lambda unmatched_: concat(' gives mass to ', _ordmap_format_value(unmatched_),
+        ', outside the scale ', _ordmap_format_value(lookup.texts), '. ', coalesce(
+            '''' || list_filter(unmatched_, lambda key_: len(list_filter(lookup.keys, lambda label_:
+                starts_with(label_, nullif(_ordmap_normalize_label(key_), '')))) > 0)[1]
+                || ''' is a prefix of a label. If a tokenizer split the labels, pass their first '
+                'tokens as `labels`',
+            'Correct those keys or `labels`; or filter out non-responses, and divide the other '
+                'probabilities by their sum')),
+    TRY_CAST(keys AS VARCHAR[])[:20]);
 
 -- `r` holds the values as given. Running totals can be neither dropped nor added up.
 CREATE OR REPLACE TEMP MACRO _ordmap_match_pairs(r, pairs, indices, lookup, plan) AS invoke(
@@ -734,34 +981,35 @@ CREATE OR REPLACE TEMP MACRO _ordmap_match_pairs(r, pairs, indices, lookup, plan
             OR r.total IS NULL AND NOT _ordmap_is_running_total(plan.kind) THEN r
         WHEN 0 NOT IN indices AND list_unique(indices) = len(indices) THEN r
         WHEN plan.strict THEN _ordmap_build_error_row(_ordmap_format_row_error(
-            'the row ', pairs.numbers, if(0 IN indices, concat(' gives mass to ',
-                _ordmap_format(list_filter(pairs.keys, lambda key_, i_: indices[i_] = 0)),
-                ', outside the scale ', _ordmap_format(lookup.texts), '. Correct those keys or '
-                '`labels`; filter out non-responses, and pass kind := ''counts'' or ''logits'''
+            'the row ', pairs.numbers, if(0 IN indices, _ordmap_describe_unmatched_keys(
+                list_filter(pairs.keys, lambda key_, i_: indices[i_] = 0), lookup
             ), ' repeats a label, and running totals cannot be added up. Drop the repeat')))
     END,
     CASE WHEN r.total > 0 AND NOT _ordmap_is_running_total(plan.kind)
-        THEN _ordmap_match_masses(r, indices, plan.label_count) END);
+        THEN _ordmap_match_masses(r, indices, plan) END);
+
+CREATE OR REPLACE TEMP MACRO _ordmap_build_pair_plan(type, labels, classes, kind, options, error) AS
+    struct_update(_ordmap_build_plan(
+        _ordmap_build_list_layout(labels, NULL), kind, options, type, NULL,
+        coalesce(error, _ordmap_check_keyed_options(type, labels, classes))
+    ), min_length := 0, max_length := _ordmap_max_labels());
 
 -- A row past the limit gets no indices, since matching its keys takes quadratic time.
-CREATE OR REPLACE TEMP MACRO _ordmap_read_pairs(pairs, type, labels, classes, kind,
-    options, error) AS
-invoke(
+CREATE OR REPLACE TEMP MACRO _ordmap_read_pairs(pairs, labels, plan) AS invoke(
     lambda pairs_, lookup_, plan_: invoke(
         lambda indices_: invoke(
             lambda row_: _ordmap_match_pairs(row_, pairs_, indices_, lookup_, plan_),
             _ordmap_validate_row((pairs_).numbers, CASE
-                WHEN (plan_).kind = 'logits' THEN _ordmap_exponentiate((pairs_).numbers)
+                WHEN (plan_).kind = 'logits' THEN _ordmap_exponentiate_logits((pairs_).numbers)
+                WHEN (plan_).kind = 'logprobs'
+                    THEN list_transform((pairs_).numbers, lambda x_: exp(x_))
                 WHEN _ordmap_is_running_total((plan_).kind) THEN _ordmap_difference_totals(
                     (pairs_).numbers, _ordmap_locate_totals(indices_, (plan_).label_count),
                     (plan_).kind)
                 ELSE (pairs_).numbers END, plan_)),
         CASE WHEN len((pairs_).keys) <= _ordmap_max_labels() THEN list_transform(
             (pairs_).keys, lambda key_: coalesce(_ordmap_find_label(lookup_, key_, key_), 0)) END),
-    pairs, _ordmap_build_lookup(labels), struct_update(_ordmap_build_plan(
-        _ordmap_build_list_layout(labels, NULL), kind, options, type, NULL,
-        coalesce(error, _ordmap_check_keyed_options(type, labels, classes))
-    ), min_length := 0, max_length := _ordmap_max_labels()));
+    pairs, _ordmap_build_lookup(labels), plan);
 
 CREATE OR REPLACE TEMP MACRO _ordmap_read_pair_list(p, selected, labels, classes, kind, options) AS
     _ordmap_read_pairs(invoke(
@@ -772,7 +1020,10 @@ CREATE OR REPLACE TEMP MACRO _ordmap_read_pair_list(p, selected, labels, classes
                 WHEN 1 THEN TRY_CAST(t_[1] AS DOUBLE) WHEN 2 THEN TRY_CAST(t_[2] AS DOUBLE)
                 WHEN 3 THEN TRY_CAST(t_[3] AS DOUBLE) ELSE TRY_CAST(t_[4] AS DOUBLE) END)},
         list_transform(p, lambda pair_: _ordmap_pad_pair(pair_)), (selected).indices
-    ), typeof(p), labels, classes, kind, options, (selected).error_message);
+    ), labels, invoke(
+        lambda plan_, selected_: struct_update(_ordmap_set_kind(plan_, (selected_).kind),
+            error_message := coalesce((selected_).error_message, (plan_).error_message)),
+        _ordmap_build_pair_plan(typeof(p), labels, classes, kind, options, NULL), selected));
 
 -- A marker type for each shape, as overloads cannot ask for "any struct" or "any map". The key
 -- holds no lambda, which would not be a constant inside a caller's lambda.
@@ -784,7 +1035,7 @@ CREATE OR REPLACE TEMP MACRO _ordmap_get_shape(p) AS struct_extract(
 
 CREATE OR REPLACE TEMP MACRO _ordmap_get_enum_scale
     (labels BOOLEAN, shape STRUCT(is_enum BOOLEAN), p) AS
-        cast_to_type(enum_range(_ordmap_null_like(p)), [p]),
+        cast_to_type(enum_range(_ordmap_create_null(p)), [p]),
     (labels, shape, p) AS labels;
 
 CREATE OR REPLACE TEMP MACRO _ordmap_read_shape
@@ -794,15 +1045,15 @@ CREATE OR REPLACE TEMP MACRO _ordmap_read_shape
         _ordmap_read_enum(p, labels, _ordmap_get_enum_scale(labels, shape, p),
             classes, kind, options),
     (shape STRUCT(is_map BOOLEAN), p, labels, classes, kind, options) AS _ordmap_read_pairs(
-        {keys: map_keys(p), numbers: TRY_CAST(map_values(p) AS DOUBLE[])},
-        typeof(p), labels, classes,
-        kind, options, CASE WHEN NOT typeof(p) SIMILAR TO ('MAP\(' || _ordmap_label_types() || ', '
-            || _ordmap_number_types() || '\)') THEN _ordmap_format_type_error(typeof(p)) END),
+        {keys: map_keys(p), numbers: TRY_CAST(map_values(p) AS DOUBLE[])}, labels,
+        _ordmap_build_pair_plan(typeof(p), labels, classes, kind, options, CASE WHEN NOT typeof(p)
+            SIMILAR TO ('MAP\(' || _ordmap_label_types() || ', ' || _ordmap_number_types() || '\)')
+            THEN _ordmap_format_type_error(typeof(p)) END)),
     (shape STRUCT(is_pairs BOOLEAN), p, labels, classes, kind, options) AS _ordmap_read_pair_list(
-        p, _ordmap_select_pair_fields(_ordmap_get_fields(p[1]), p, kind),
+        p, _ordmap_select_pair_fields(_ordmap_get_fields(p[1]), p, labels, kind),
         labels, classes, kind, options),
     (shape STRUCT(is_tuples BOOLEAN), p, labels, classes, kind, options) AS _ordmap_read_pair_list(
-        p, _ordmap_select_pair_fields(split(typeof(p), ', '), p, kind),
+        p, _ordmap_select_pair_fields(split(typeof(p), ', '), p, labels, kind),
         labels, classes, kind, options),
     (shape, p, labels, classes, kind, options) AS _ordmap_read_scalar(p, labels, _ordmap_build_plan(
         _ordmap_build_list_layout(labels, classes), kind, options, typeof(p), NULL, CASE
@@ -853,7 +1104,8 @@ CREATE OR REPLACE TEMP MACRO _ordmap_get_typed_scale
 -- The labels that indices stand for, or a bare NULL where there are none.
 CREATE OR REPLACE TEMP MACRO _ordmap_get_scale
     (probe BOOLEAN, labels, p) AS invoke(
-        lambda labels__, p__: _ordmap_get_typed_scale(labels__, p__), labels, _ordmap_null_like(p)),
+        lambda labels__, p__: _ordmap_get_typed_scale(labels__, p__),
+        labels, _ordmap_create_null(p)),
     (probe, labels, p) AS labels;
 
 -- 8. Functions ---------------------------------------------------------------------------------
@@ -874,7 +1126,8 @@ CREATE OR REPLACE TEMP MACRO _ordmap_parse_number(argument, value, maximum) AS C
     WHEN typeof(value) SIMILAR TO _ordmap_number_types()
         AND TRY_CAST(value AS DOUBLE) BETWEEN 0 AND maximum
     THEN TRY_CAST(value AS DOUBLE)
-    ELSE error(concat(argument, ' must be a number from 0 to ', maximum, '; got ', value)) END;
+    ELSE error(concat(argument, ' must be a number from 0 to ', maximum, '; got ', value::VARCHAR))
+END;
 
 CREATE OR REPLACE TEMP MACRO _ordmap_is_upper(ties) AS CASE ties::VARCHAR WHEN 'upper' THEN true
     WHEN 'lower' THEN false
@@ -884,7 +1137,7 @@ CREATE OR REPLACE TEMP MACRO _ordmap_check_numbers(argument, type, numbers) AS C
     WHEN NOT coalesce(type SIMILAR TO (_ordmap_number_types() || '(\[\d*\])+')
         AND list_count(numbers) = len(numbers)
         AND isfinite(list_max(numbers) + list_min(numbers)), false)
-    THEN argument || ' must be a list of finite numbers; got ' || _ordmap_format(numbers) END;
+    THEN argument || ' must be a list of finite numbers; got ' || _ordmap_format_value(numbers) END;
 
 -- The cumulative probability that the q-quantile is the first label to exceed.
 CREATE OR REPLACE TEMP MACRO _ordmap_compute_threshold(q, is_upper) AS greatest(
@@ -893,8 +1146,9 @@ CREATE OR REPLACE TEMP MACRO _ordmap_compute_threshold(q, is_upper) AS greatest(
 -- The first index whose cumulative probability exceeds `threshold`. The state is the mass that
 -- remains to be passed, and from then on the negated index.
 CREATE OR REPLACE TEMP MACRO _ordmap_find_first_above(r, threshold) AS -list_reduce(r.masses,
-    lambda rest_, mass_, i_:
-        CASE WHEN rest_ < 0 THEN rest_ WHEN mass_ > rest_ THEN -i_ ELSE rest_ - mass_ END,
+    lambda remainder_, mass_, i_:
+        CASE WHEN remainder_ < 0 THEN remainder_ WHEN mass_ > remainder_ THEN -i_
+            ELSE remainder_ - mass_ END,
     threshold * _ordmap_get_total(r))::INTEGER;
 
 -- A threshold of 1 takes the last index with any mass, which a sum could round away.
@@ -932,14 +1186,16 @@ CREATE OR REPLACE TEMP MACRO ordmap_quantile(p, q, labels := NULL, "*" := NULL, 
 ) AS _ordmap_to_label(p, labels, invoke(
     lambda row_, threshold_: _ordmap_find_quantile(row_, threshold_),
     _ordmap_read_row(p, labels, "*", classes, kind, strict, needs_direction := true),
-    _ordmap_compute_threshold(_ordmap_parse_number('`q`', q, 1), _ordmap_is_upper(ties))));
+    _ordmap_require_ascending(labels,
+        _ordmap_compute_threshold(_ordmap_parse_number('`q`', q, 1), _ordmap_is_upper(ties)))));
 COMMENT ON MACRO ordmap_quantile IS 'The first label whose cumulative probability exceeds q. '
     'Example: ordmap_quantile([0.4, 0.25, 0.35], 0.9, [''low'', ''mid'', ''high''])';
 
 CREATE OR REPLACE TEMP MACRO _ordmap_check_loss(loss) AS invoke(
     lambda loss_, type_: coalesce(_ordmap_check_numbers('`loss`', type_, flatten(loss_)), CASE
         WHEN false IN list_transform(loss_, lambda x_: len(x_) IS NOT DISTINCT FROM len(loss_))
-        THEN '`loss` must be K x K, as loss[true][predicted]; got ' || _ordmap_format(loss_) END),
+        THEN '`loss` must be K x K, as loss[true][predicted]; got '
+            || _ordmap_format_value(loss_) END),
     TRY_CAST(loss AS DOUBLE[][]), typeof(loss));
 
 -- The loss's columns, with the end that wins ties last, and the width of a tie. Each row starts
@@ -1008,9 +1264,10 @@ CREATE OR REPLACE TEMP MACRO ordmap_at_least(p, label, labels := NULL, "*" := NU
     invoke(
         lambda lookup_, label_:
             coalesce(_ordmap_find_label(lookup_, label_, label_), error(coalesce(
-            _ordmap_check_has_scale(lookup_), '`label` names ' || _ordmap_format(label_)
-                || ', which is not one of the labels ' || _ordmap_format((lookup_).texts)))),
-        _ordmap_build_lookup(_ordmap_get_scale(labels, labels, p)), label));
+            _ordmap_check_has_scale(lookup_), '`label` names ' || _ordmap_format_value(label_)
+                || ', which is not one of the labels ' || _ordmap_format_value((lookup_).texts)))),
+        _ordmap_build_lookup(_ordmap_get_scale(labels, labels, p)),
+        _ordmap_require_ascending(labels, label)));
 COMMENT ON MACRO ordmap_at_least IS 'P(Y >= label), the top-box share. '
     'Example: ordmap_at_least([0.4, 0.25, 0.35], ''mid'', [''low'', ''mid'', ''high''])';
 
@@ -1028,27 +1285,59 @@ CREATE OR REPLACE TEMP MACRO ordmap_interval(p, coverage, labels := NULL, "*" :=
 COMMENT ON MACRO ordmap_interval IS 'The narrowest {lower, upper} that leaves at most '
     '(1 - coverage) / 2 in each tail. Example: ordmap_interval([0.05, 0.6, 0.35], 0.8)';
 
--- The state is (F(k) - [truth <= k], the sum of the squares of those differences).
-CREATE OR REPLACE TEMP MACRO _ordmap_compute_rps(r, truth_index) AS list_reduce(
-    list_transform(r.masses, lambda mass_, i_: mass_ / r.total - (i_ = truth_index)::DOUBLE),
-    lambda s_, step_: (s_[1] + step_, s_[2] + (s_[1] + step_) * (s_[1] + step_)), (0e0, 0e0))[2];
+CREATE OR REPLACE TEMP MACRO _ordmap_get_mass(masses, length, index) AS
+    CASE WHEN length < index THEN 0e0 ELSE masses[index] END;
 
--- The last index whose rps is at most `threshold`, and how many there are. Moving the truth from
--- k to k + 1 changes one term from (1 - F)^2 to F^2, so the score's slope is 2F - 1.
-CREATE OR REPLACE TEMP MACRO _ordmap_find_scores_within(r, threshold) AS list_reduce(
-    list_transform(r.masses, lambda mass_: 2 * mass_ / r.total),
-    lambda s_, step_, i_: {slope: (s_).slope + step_, excess: (s_).excess + (s_).slope + step_,
-        last: if((s_).excess <= 0, i_, (s_).last), count: (s_).count + ((s_).excess <= 0)::BIGINT},
-    {slope: -1e0, excess: _ordmap_compute_rps(r, 1) - threshold - 1e-6 * len(r.masses),
-        last: NULL::BIGINT, count: 0::BIGINT});
+-- list_reduce with the lambda step(state, mass, index). That is ten times as slow with a struct as
+-- its state, so up to 11 masses are unrolled, and zeros follow them up to the 5th or 11th.
+CREATE OR REPLACE TEMP MACRO _ordmap_fold_masses(masses, length, step, initial) AS CASE
+    WHEN length <= 11 THEN invoke(
+        lambda fifth_: CASE WHEN length <= 5 THEN fifth_ ELSE
+            invoke(step, invoke(step, invoke(step, invoke(step, invoke(step, invoke(step,
+                fifth_, masses[6], 6), _ordmap_get_mass(masses, length, 7), 7),
+                _ordmap_get_mass(masses, length, 8), 8), _ordmap_get_mass(masses, length, 9), 9),
+                _ordmap_get_mass(masses, length, 10), 10), _ordmap_get_mass(masses, length, 11), 11)
+        END,
+        invoke(step, invoke(step, invoke(step, invoke(step, invoke(step,
+            initial, masses[1], 1), _ordmap_get_mass(masses, length, 2), 2),
+            _ordmap_get_mass(masses, length, 3), 3), _ordmap_get_mass(masses, length, 4), 4),
+            _ordmap_get_mass(masses, length, 5), 5))
+    ELSE list_reduce(masses, step, initial)
+END;
+
+-- `difference` is F(k - 1) - [truth <= k - 1]. The last difference is 0, and adds nothing.
+CREATE OR REPLACE TEMP MACRO _ordmap_compute_rps(masses, length, total, truth_index) AS
+    _ordmap_fold_masses(masses, length,
+        lambda s_, mass_, i_: {
+            difference: (s_).difference + mass_ / total - (i_ = truth_index)::DOUBLE,
+            score: (s_).score + (s_).difference * (s_).difference},
+        {difference: 0e0, score: 0e0}
+    ).score;
+
+-- The first and last index that is the median, or whose rps is within the maximum. `excess` is the
+-- rps of the index less that maximum. Moving the truth from k to k + 1 changes one term from
+-- (1 - F)^2 to F^2, so it grows by 2F - 1.
+CREATE OR REPLACE TEMP MACRO _ordmap_find_conformal_bounds(
+    masses, length, total, threshold, excess
+) AS
+    _ordmap_fold_masses(masses, length,
+        lambda s_, mass_, i_: {
+            lower: (s_).lower + ((s_).lower = i_ AND (s_).excess > 0
+                AND (s_).cdf + mass_ / total <= threshold)::BIGINT,
+            upper: if(i_ <= length AND ((s_).excess <= 0 OR (s_).cdf <= threshold), i_, (s_).upper),
+            cdf: (s_).cdf + mass_ / total,
+            excess: (s_).excess + 2 * ((s_).cdf + mass_ / total) - 1},
+        {lower: 1::BIGINT, upper: 1::BIGINT, cdf: 0e0, excess: excess});
 
 CREATE OR REPLACE TEMP MACRO ordmap_conformal_interval(p, threshold, labels := NULL, "*" := NULL,
     classes := NULL, kind := 'probabilities'::BLOB, ties := 'upper', strict := true
 ) AS _ordmap_to_interval(p, labels, invoke(
     lambda row_, threshold_, max_score_: invoke(
-        lambda w_, median_:
-            (least((w_).last - (w_).count + 1, median_), greatest((w_).last, median_)),
-        _ordmap_find_scores_within(row_, max_score_), _ordmap_find_first_above(row_, threshold_)),
+        lambda masses_, length_, total_, excess_: CASE WHEN total_ > 0 THEN struct_values(
+            _ordmap_find_conformal_bounds(masses_, length_, total_, threshold_, excess_)) END,
+        (row_).masses, len((row_).masses), _ordmap_get_total(row_),
+        _ordmap_compute_rps((row_).masses, len((row_).masses), (row_).total, 1)
+            - max_score_ - 1e-6 * len((row_).masses)),
     _ordmap_read_row(p, labels, "*", classes, kind, strict, needs_direction := true),
     _ordmap_compute_threshold(0.5e0, _ordmap_is_upper(ties)),
     _ordmap_parse_number('`threshold`', threshold, 'inf'::DOUBLE)));
@@ -1070,9 +1359,10 @@ CREATE OR REPLACE TEMP MACRO _ordmap_read_scored_row(
         truth, _ordmap_build_lookup(_ordmap_get_scale(scale, scale, p)),
         TRY_CAST(strict AS BOOLEAN))};
 
-CREATE OR REPLACE TEMP MACRO _ordmap_get_truth_index(s) AS CASE
-    WHEN coalesce(s.r.error_message, s.truth.error_message) IS NULL THEN s.truth.index
-    ELSE error(coalesce(s.r.error_message, s.truth.error_message)) END;
+CREATE OR REPLACE TEMP MACRO _ordmap_get_truth_index(scored) AS CASE
+    WHEN coalesce(scored.r.error_message, scored.truth.error_message) IS NULL
+        THEN scored.truth.index
+    ELSE error(coalesce(scored.r.error_message, scored.truth.error_message)) END;
 
 CREATE OR REPLACE TEMP MACRO ordmap_abs_error(p, truth, labels := NULL, "*" := NULL,
     classes := NULL, kind := 'probabilities'::BLOB, ties := 'upper', strict := true
@@ -1089,8 +1379,11 @@ COMMENT ON MACRO ordmap_abs_error IS 'The steps between the Ord-MAP label and th
 CREATE OR REPLACE TEMP MACRO ordmap_rps(p, truth, labels := NULL, "*" := NULL, classes := NULL,
     kind := 'probabilities'::BLOB, strict := true
 ) AS invoke(
-    lambda scored_: invoke(lambda row_, index_: _ordmap_compute_rps(row_, index_),
-        (scored_).r, _ordmap_get_truth_index(scored_)),
+    lambda scored_: invoke(
+        lambda masses_, length_, total_, index_: CASE WHEN index_ > 0
+            THEN _ordmap_compute_rps(masses_, length_, total_, index_) END,
+        (scored_).r.masses, len((scored_).r.masses), (scored_).r.total,
+        _ordmap_get_truth_index(scored_)),
     _ordmap_read_scored_row(
         p, truth, labels, _ordmap_get_scale(labels, labels, truth), "*", classes, kind, strict));
 COMMENT ON MACRO ordmap_rps IS 'The ranked probability score, not divided by K - 1. '

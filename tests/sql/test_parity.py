@@ -1,18 +1,19 @@
 """On seeded random names, the macros give the Python core's result, or an error."""
 
 import random
-import re
-from itertools import permutations, product
+from itertools import combinations, permutations
 
 import pytest
 from support.engines import connect_portable, fetch_column
+from support.public_scales import read_public_scales
 
 from ordmap_polars._labels.common_scales import COMMON_SCALES, MODIFIER_STRENGTHS
 from ordmap_polars._labels.fields import match_fields, validate_field_classes
-from ordmap_polars._labels.inference import infer_scale
-from ordmap_polars._labels.non_responses import NON_RESPONSE_PATTERN, is_non_response
-from ordmap_polars._labels.pairs import select_pair_fields
-from ordmap_polars._labels.scale import Scale, parse_labels
+from ordmap_polars._labels.inference import infer_scale, require_ascending
+from ordmap_polars._labels.non_responses import NON_RESPONSE_PATTERN
+from ordmap_polars._labels.pairs import select_pair_fields, select_pair_kind
+from ordmap_polars._labels.scale import Scale
+from ordmap_polars._labels.validation import validate_scale
 from ordmap_polars.exceptions import OrdmapError
 
 CASE_COUNT = 600
@@ -26,6 +27,9 @@ VOCABULARIES = [
     [f"{modifier} likely" for modifier in MODIFIER_STRENGTHS],
     ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Agree strongly"],
     ["low", "High", "Don\u2019t know", "N/A", "Refused", "Not sure", "other", "Can't say"],
+    ["Very easy", "Somewhat easy", "Easy", "Neither", "Hard", "A little hard", "Very hard"],
+    ["Not sure at all", "Not very sure", "Pretty sure", "Very sure", "Not at all", "A lot"],
+    ["Weiß nicht", "NS/NC", "No response", "Partial response", "N0", "N1a", "Não sabe", " "],
     ["bas", "élevé", "Moyen", "Zinc", "bronze", "gold"],
     ["1-5", "6-10", "11-20", "21 or more", "None", "$5,000", "10 minutes", "2 hours", "3 days"],
     *[list("abcdef"), list("ABCDF")] * 2,
@@ -121,21 +125,54 @@ def test_scale_inference(connection, cases):
     )
     scales = [evaluate_python(infer_scale, fields, "fields", None) for fields in cases]
     expected = [scale and scale.has_direction for scale in scales]
-    assert_parity(cases, fetch_column(connection, query, [cases]), expected, 0.85)
+    assert_parity(cases, fetch_column(connection, query, [cases]), expected, 0.98)
 
 
-def test_non_response_detection(connection):
-    # The words come from the core's pattern, so that a new phrase is covered too.
-    words = {"", *re.findall("[a-z]+", NON_RESPONSE_PATTERN.replace(r"\b", ""))}
-    phrases = [" ".join(pair) for pair in product(sorted(words), repeat=2) if any(pair)]
-    query = "SELECT text FROM unnest(?) t(text) WHERE NOT _ordmap_is_non_response(text)"
-    assert fetch_column(connection, query, [list(filter(is_non_response, phrases))]) == []
+def validate_explicit(labels):
+    validate_scale(Scale(tuple(labels)), None)
+    return True
 
 
-def test_label_validation(connection):
-    actual = evaluate_sql(connection, "nullif(_ordmap_check_labels(labels) IS NULL, false)")
-    expected = [evaluate_python(parse_labels, labels, "labels") and True for _, labels in CASES]
-    assert actual == expected
+def validate_ascending(labels):
+    require_ascending(Scale(tuple(labels)), "at_least")
+    return True
+
+
+def generate_codings():
+    """Yield a run of codes with up to three others."""
+    others = [-9, -3, -2, -1, 5, 6, 7, 8, 9, 10, 77, 99, 998]
+    for run in ([1], [0, 1], [1, 2], [1, 2, 3], [4, 5, 6], [-1, 0, 1], [-3, -2]):
+        for count in range(4):
+            yield from (sorted({*run, *codes}) for codes in combinations(others, count))
+
+
+@pytest.mark.parametrize(
+    ("macro", "validate"),
+    [("_ordmap_check_labels", validate_explicit), ("_ordmap_check_ascending", validate_ascending)],
+)
+@pytest.mark.parametrize(
+    "cases",
+    [
+        [labels for _, labels in CASES],
+        list(generate_extended_scales()),
+        [scale.answers for scale in read_public_scales()],
+    ],
+    ids=["one vocabulary", "extra names", "public scales"],
+)
+def test_explicit_labels(connection, macro, validate, cases):
+    query = f"SELECT {macro}(labels) IS NULL FROM (SELECT unnest(?) AS labels)"
+    actual = fetch_column(connection, query, [cases])
+    expected = [bool(evaluate_python(validate, labels)) for labels in cases]
+    assert [case for case, a, b in zip(cases, actual, expected, strict=True) if a != b] == []
+    assert any(expected)
+
+
+@pytest.mark.parametrize("convert", [int, float, "p_{}".format], ids=["int", "float", "text"])
+def test_missing_value_codes(connection, convert):
+    cases = [[*map(convert, codes)] for codes in generate_codings()][:: 1 if convert is int else 5]
+    query = "SELECT nullif(_ordmap_check_labels(x) IS NULL, false) FROM (SELECT unnest(?) AS x)"
+    expected = [evaluate_python(validate_explicit, labels) for labels in cases]
+    assert_parity(cases, fetch_column(connection, query, [cases]), expected, 1)
 
 
 def test_field_matching(connection):
@@ -175,21 +212,32 @@ def generate_pair_cases():
         yield types, [rng.sample(PAIR_NAMES, len(types)) for _ in range(40)]
 
 
+def select_fields_and_kind(fields, kind):
+    label_index, number_index = select_pair_fields(fields, Scale(("a",)))
+    return label_index, number_index, select_pair_kind(fields[number_index][0], kind)
+
+
 @pytest.mark.parametrize("kind", ["counts", "logits"])
 def test_pair_field_selection(connection, kind):
     cases, actual = [], []
     for types, name_lists in generate_pair_cases():
         pair = f"row({', '.join(f'NULL::{SQL_TYPES[name]}' for name in types)})"
         query = (
-            f"SELECT _ordmap_select_pair_fields(names, [{pair}], ?) "
+            f"SELECT _ordmap_select_pair_fields(names, [{pair}], ['a'], ?) "
             "FROM (SELECT unnest(?) AS names)"
         )
         for selected in fetch_column(connection, query, [kind, name_lists]):
             is_valid = selected["error_message"] is None
-            actual.append(tuple(i - 1 for i in selected["indices"]) if is_valid else None)
+            indices = [index - 1 for index in selected["indices"]] if is_valid else None
+            actual.append(indices and (*indices, selected["kind"]))
         cases += [list(zip(name_list, types, strict=True)) for name_list in name_lists]
-    expected = [evaluate_python(select_pair_fields, case, kind) for case in cases]
+    expected = [evaluate_python(select_fields_and_kind, case, kind) for case in cases]
     assert_parity(cases, actual, expected, 0.7)
+
+
+def test_non_response_patterns_are_identical(connection):
+    query = "SELECT _ordmap_non_response_pattern()"
+    assert fetch_column(connection, query) == [NON_RESPONSE_PATTERN]
 
 
 def test_common_scales_are_identical(connection):
@@ -198,6 +246,6 @@ def test_common_scales_are_identical(connection):
 
 
 def test_modifier_strengths_are_identical(connection):
-    query = "SELECT _ordmap_find_term(_ordmap_modifiers(), m) - 4 FROM (SELECT unnest(?) AS m)"
+    query = "SELECT _ordmap_get_strength(m) FROM (SELECT unnest(?) AS m)"
     strengths = fetch_column(connection, query, [list(MODIFIER_STRENGTHS)])
     assert strengths == list(MODIFIER_STRENGTHS.values())
