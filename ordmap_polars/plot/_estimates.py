@@ -86,9 +86,8 @@ def estimates(
         intervals.keys, intervals.item_column, len(table), intervals.references
     )
     rows, series, names = _arrange_rows(items, groups, intervals.values)
-    points = intervals.values.with_columns(
-        sort_key=rows.indices, color=_select_colors(groups, user_colors).gather(groups.indices)
-    )
+    point_colors = _select_colors(groups, user_colors, intervals.values).gather(groups.indices)
+    points = intervals.values.with_columns(sort_key=rows.indices, color=point_colors)
     if len(series) > len(GROUP_SHAPES):
         rows, series = repeat_rows(series, rows), find_categories([], len(points))
     points = points.with_columns(row=rows.indices, group=series.indices)
@@ -129,8 +128,13 @@ def _arrange_rows(
     return items, groups, [*names, groups]
 
 
-def _select_colors(groups: Categories, user_colors: dict[str, str]) -> pl.Series:
-    """Too many groups to tell apart by colour get one colour, unless the user sets theirs."""
-    if groups.title and len(groups) <= len(GROUP_COLORS):
+def _select_colors(
+    groups: Categories, user_colors: dict[str, str], values: pl.DataFrame
+) -> pl.Series:
+    """Return the colour of each group that has rows of its own.
+
+    Colour tells nothing for many groups, or for a sequence of changes from differing references.
+    """
+    if groups.title and len(groups) <= len(GROUP_COLORS) and "reference" not in values.columns:
         return pl.Series(assign_group_colors(groups, user_colors))
     return pl.Series([user_colors.get(text, DEFAULT_COLOR) for text in groups.texts])

@@ -53,7 +53,9 @@ def draw_points(
     layers = [
         base.mark_rule(strokeWidth=1.5, aria=False).encode(x="lower:Q", x2="upper:Q"),
         base.mark_point(filled=True, opacity=1, size=36).encode(x=x, shape=shape),
-        base.mark_text(fontSize=10, dy=-9, aria=False).encode(x="estimate:Q", text="text:N"),
+        base.mark_text(fontSize=10, dy=-9, aria=False).encode(
+            x="estimate:Q", text="text:N", color=alt.value(_vega.TEXT_COLOR)
+        ),
     ]
     if number_format.is_signed:
         layers.insert(0, _vega.draw_zero_line())

@@ -163,7 +163,7 @@ def wrap_panels(
     if len(groups) == 1:
         return chart
     facet = alt.Facet("group:N", header=create_header(groups.title, labelPadding=6))
-    spacing = alt.RowColnumber(row=20, column=36)
+    spacing = alt.RowColnumber(row=20, column=44)
     grid: alt.FacetChart = chart.facet(facet, columns=column_count, spacing=spacing).resolve_axis(
         x="independent"
     )
