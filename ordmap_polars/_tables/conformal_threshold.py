@@ -10,6 +10,7 @@ import polars as pl
 
 from ordmap_polars._core.arguments import parse_choice, parse_coverage
 from ordmap_polars._statistics.arrays import Array
+from ordmap_polars._statistics.cells import sort_keys
 from ordmap_polars._statistics.key_index import KeyIndex, select_columns
 from ordmap_polars._statistics.reading_check import read_checked_batches
 from ordmap_polars._statistics.row_scores import create_scorer, score_rows
@@ -145,12 +146,12 @@ def conformal_threshold(
     if not table_input.group_names:
         return list(map(float, thresholds[0])) if per_label else float(thresholds.item())
 
-    keys = pl.concat(key_index.key_frames)
-    values = {"threshold": thresholds[:, 0], "n": row_counts.reshape(thresholds.shape).sum(1)}
+    sorted_indices, keys = sort_keys(pl.concat(key_index.key_frames), list(table_input.group_names))
+    order = np.argsort(sorted_indices)
+    thresholds, row_counts = thresholds[order], row_counts.reshape(thresholds.shape)[order]
+    values = {"threshold": thresholds[:, 0], "n": row_counts.sum(1)}
     table = create_table(table_input, keys, {}, values)
-    if per_label:
-        table = table.with_columns(threshold=pl.Series(thresholds).arr.to_list())
-    return table[keys.select(pl.arg_sort_by(keys.columns, nulls_last=True)).to_series()]
+    return table.with_columns(threshold=pl.Series(thresholds).arr.to_list()) if per_label else table
 
 
 def _read_scores(

@@ -10,9 +10,10 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from support.oracles import compute_medians_with_numpy
-from support.tables import LEVELS, normalize, set_nulls
+from support.tables import LEVELS, set_nulls
 
 import ordmap_polars as om
+from ordmap_polars._statistics.labelled_sample import LabelledSample
 from ordmap_polars.exceptions import ArgumentError
 
 SORTED_LEVELS = sorted(LEVELS)
@@ -112,19 +113,16 @@ def test_classes_equal_to_labels_is_trusted():
     assert compute_maes(predict_with_scikit_learn(), "p", classes=LEVELS)[0] > 1
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_error_needs_a_paired_z_above_4(seed):
-    rng = np.random.default_rng(seed)
-    truth, rows = rng.integers(0, 3, 400), np.arange(400)
-    p = normalize(rng.random((400, 3)) + 0.02 * seed * np.eye(3)[truth])
-    stored = p[:, [2, 0, 1]]
-    differences = p[rows, truth] - stored[rows, truth]
-    frame = pl.DataFrame({"p": stored, "y": np.array(LEVELS)[truth]})
-    if differences.mean() / differences.std() * 400**0.5 > 4:
-        with pytest.raises(ArgumentError, match=WRONG_ORDER):
-            compute_maes(frame, "p")
-    else:
-        assert compute_maes(frame, "p")[0] > 0
+def test_error_needs_a_paired_z_above_4():
+    def simulate_rows(z):
+        """Sorted order adds `differences` to the probability of the truth."""
+        differences = 0.1 * (z / 400**0.5 + np.tile([-1, 1], 200))
+        p = np.column_stack([np.full(400, 0.3), 0.3 + differences, 0.4 - differences])
+        return pl.DataFrame({"p": p, "y": "low"})
+
+    assert compute_maes(simulate_rows(3.95), "p") == [1]
+    with pytest.raises(ArgumentError, match=WRONG_ORDER):
+        compute_maes(simulate_rows(4.05), "p")
 
 
 def test_a_few_equal_rows_prove_nothing():
@@ -192,6 +190,14 @@ def test_sample_represents_large_sorted_data(null_period):
     assert compute_maes(frame, "p") == [pytest.approx(0.5, abs=1e-4)]
     with pytest.raises(ArgumentError, match=WRONG_ORDER):
         compute_maes(frame, "wrong")
+
+
+def test_sample_weights_restore_each_batch():
+    sample = LabelledSample(["truth"])
+    batches = [pl.DataFrame({"truth": np.full(50_000, index)}) for index in range(10)]
+    drawn = pl.concat(map(sample.draw_rows, batches))["truth"]
+    assert len(drawn) < 30_000
+    assert np.bincount(drawn, sample.weights) == pytest.approx([50_000] * 10)
 
 
 def test_few_labelled_rows_among_many_are_all_checked():
