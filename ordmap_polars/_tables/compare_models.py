@@ -130,7 +130,7 @@ def compare_models(
         "se": errors[..., 0],
         "difference": estimates - estimates[:, :1],
         "difference_se": errors[..., 1],
-        "n": means.totals.row_count[:, None],
+        "n": np.expand_dims(means.totals.row_count, 1),
     }
     axes = {"model": table_input.item_series, "metric": pl.Series(_METRIC_NAMES)}
     return create_table(table_input, cells.group_keys, axes, values)
