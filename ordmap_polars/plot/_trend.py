@@ -123,4 +123,8 @@ def _arrange_lines(intervals: Intervals, x: str) -> tuple[Categories, Categories
     panel_columns = [
         column for name in varying if name != line_dimension for column in columns[name]
     ]
-    return lines, replace(categorize(panel_columns), title=""), list(categories.values())
+    has_group_panels = "group" in varying and line_dimension != "group"
+    panels = replace(
+        categorize(panel_columns), title=categories["group"].title if has_group_panels else ""
+    )
+    return lines, panels, list(categories.values())

@@ -121,7 +121,7 @@ def test_labels_are_lines_of_shares(render_trend):
 
 def test_more_than_ten_lines_get_a_panel_each(render_trend):
     scene = render_trend(pl.concat(create_line(region=region) for region in range(11)))
-    assert scene.find_texts("title-text") == [str(region) for region in range(11)]
+    assert scene.find_texts("title-text") == ["region", *map(str, range(11))]
 
 
 def test_each_statistic_has_a_panel(render_trend):
