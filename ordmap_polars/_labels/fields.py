@@ -99,13 +99,13 @@ def find_field_labels(
         return [scale.find(stem) if 0 < len(stem) <= max_length else None for stem in stems]
 
     sample = names if is_partial else names[:_SAMPLE_SIZE]
-    best_cut, best_count = (0, 0), 0
-    for cut in sorted(product(starts, ends), key=sum):
-        if (count := len({*find_all(sample, *cut)} - {None})) > best_count:
-            best_cut, best_count = cut, count
+    best_affixes, best_count = (0, 0), 0
+    for affixes in sorted(product(starts, ends), key=sum):
+        if (count := len({*find_all(sample, *affixes)} - {None})) > best_count:
+            best_affixes, best_count = affixes, count
             if count == min(len(sample), len(scale)):
                 break
-    indices = find_all(names, *best_cut)
+    indices = find_all(names, *best_affixes)
     if is_partial:
         whole = [scale.find(field) for field in fields]
         return [a if a is not None else b for a, b in zip(whole, indices, strict=True)]
@@ -129,7 +129,7 @@ def _keep_outermost(lengths: list[int]) -> list[int]:
 
 
 def _is_boundary(names: list[str], offset: int, is_word: bool, is_prefix: bool = True) -> bool:
-    """Return whether a cut at `offset` keeps each number whole, and with `is_word` each word."""
+    """Return whether a split at `offset` keeps each number whole, and with `is_word` each word."""
     if offset == 0:
         return True
     before = names[0][:offset]

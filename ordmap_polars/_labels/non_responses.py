@@ -53,7 +53,7 @@ def is_non_response(value: object) -> bool:
 
 def find_non_responses(scale: Scale) -> tuple[set[int], set[int]]:
     """Return the indices of the labels that are non-responses by name, and by code or number."""
-    named = _find_by_name(scale.texts)
+    named = _find_by_name(scale.texts) if isinstance(scale.labels[0], str) else set()
     if scale.codes is None:
         numbers = _parse_label_numbers(scale.texts)
         outliers = _find_outside_run({*numbers})
@@ -103,6 +103,8 @@ def _find_graded_terms(text: str) -> set[str]:
 
 def _parse_label_numbers(names: Sequence[str]) -> list[int]:
     """Return the integers in which the names differ, unless they have a unit, as in `8 mg`."""
+    if len(integers := [n for n in map(parse_integer, names) if n is not None]) == len(names):
+        return integers
     if len({re.sub(r"-?[0-9]+(\.0+)?", "", name) for name in names}) > 1:
         return []
     numbers = [n for n in extract_numbers(names) if n is not None and n.is_integer()]
@@ -112,7 +114,7 @@ def _parse_label_numbers(names: Sequence[str]) -> list[int]:
 
 def _find_outside_run(codes: set[int]) -> set[int]:
     """Return the codes outside one consecutive run, if all of them are missing-value codes."""
-    if not codes:
+    if not codes or max(codes) - min(codes) < len(codes):
         return set()
     start = end = min(codes, key=lambda code: (code < 0, abs(code)))
     while start - 1 in codes:

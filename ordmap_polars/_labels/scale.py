@@ -257,6 +257,8 @@ def _parse_items(items: Iterable[object], argument: str) -> tuple[Label, ...]:
 
 
 def _parse_label(item: object, argument: str) -> Label:
+    if type(item) is int:  # the abstract base classes below are slow
+        return item
     if isinstance(item, str):
         return str.__str__(item)  # a plain str, also for a NumPy string or a str Enum
     if not isinstance(item, bool):

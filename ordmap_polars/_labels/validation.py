@@ -67,6 +67,10 @@ def _select_interior(indices: set[int], label_count: int) -> set[int]:
 
 
 def _validate_explicit_order(scale: Scale) -> None:
+    if scale.codes is None and not isinstance(scale.labels[0], str):
+        numbers = [*map(float, scale.texts)]
+        if numbers == sorted(numbers):  # the usual case, at a tenth of the cost
+            return
     names = [text.strip() for text in scale.texts]
     for texts in (names, [str(code).strip() for code in scale.codes or ()]):
         if texts and is_alphabetical(texts) and has_unordered_numbers(texts):
