@@ -40,7 +40,7 @@ def measure_portable_macros(row_count: int = 2_000_000) -> Rows:
             for name, template in CALLS.items():
                 query = f"SELECT avg({template.format(labels=list(range(label_count)))}) FROM t"
                 connections = {"current": current, "first": first}
-                assert_agreement({key: c.sql(query).fetchone() for key, c in connections.items()})
+                assert_agreement({key: c.sql(query).fetchall() for key, c in connections.items()})
                 elapsed, first_elapsed = measure_timings(
                     {key: create_query(c, query) for key, c in connections.items()}
                 ).values()

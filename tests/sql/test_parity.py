@@ -4,7 +4,7 @@ import random
 from itertools import combinations, permutations
 
 import pytest
-from support.engines import connect_portable, fetch_column
+from support.engines import connect_portable, create_engine, fetch_column
 from support.public_scales import read_public_scales
 
 from ordmap_polars._labels.common_scales import COMMON_SCALES, MODIFIER_STRENGTHS
@@ -249,3 +249,15 @@ def test_modifier_strengths_are_identical(connection):
     query = "SELECT _ordmap_get_strength(m) FROM (SELECT unnest(?) AS m)"
     strengths = fetch_column(connection, query, [list(MODIFIER_STRENGTHS)])
     assert strengths == list(MODIFIER_STRENGTHS.values())
+
+
+@pytest.mark.parametrize(
+    "call", ["ordmap_rps(p, 1, range(1, len(p) + 1))", "ordmap_conformal_interval(p, 1.5).upper"]
+)
+def test_scores_of_each_unrolled_length_are_the_native_ones(connection, call):
+    rng = random.Random(0)
+    counts = [[rng.randint(1, 9) ** 3 for _ in range(length)] for length in [*range(1, 14)] * 5]
+    rows = [[count / sum(row) for count in row] for row in counts]
+    query = f"SELECT {call} FROM (SELECT unnest(?) AS p)"
+    expected = fetch_column(create_engine("native").connection, query, [rows])
+    assert fetch_column(connection, query, [rows]) == pytest.approx(expected)
