@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import polars as pl
 from polars.datatypes import DataTypeClass
@@ -13,8 +14,8 @@ from ordmap_polars._labels.scale import Scale
 from ordmap_polars.exceptions import ArgumentError
 
 type DataType = pl.DataType | DataTypeClass
-#: Gives a column the dtype that the kernels read. None where the column has that dtype.
-type Conversion = Callable[[pl.Expr], pl.Expr] | None
+#: Gives an expression, or a flat Series, the dtype that kernels read. None where it has that dtype.
+type Conversion = Callable[[Any], Any] | None
 
 _STORAGES: dict[DataType, int] = {
     pl.Float64: codes.FLOAT64,
@@ -81,7 +82,7 @@ def plan_conversion(dtype: DataType) -> tuple[ColumnType, Conversion]:
     return _describe_scalar(dtype, dtype), None
 
 
-def _apply(convert: Conversion, column: pl.Expr) -> pl.Expr:
+def _apply(convert: Conversion, column: Any) -> Any:
     return convert(column) if convert else column
 
 

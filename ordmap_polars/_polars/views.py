@@ -59,9 +59,11 @@ class SeriesView:
     def open(self, series: pl.Series) -> None:
         """View a Series that is not empty, until `close`."""
         if self._needs_conversion:
-            _, convert = plan_conversion(series.dtype)
+            column_type, convert = plan_conversion(series.dtype)
             self._needs_conversion = convert is not None
-            if convert:
+            if convert and not column_type.children:  # a query would cost more than a short cast
+                series = convert(series)
+            elif convert:
                 series = series.to_frame("column").select(convert(pl.col("column"))).to_series()
         if series.n_chunks() > 1:
             series = series.rechunk()
