@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from numba import types
-from numba.core import compiler, cpu_options, errors, registry
+from numba.core import compiler, cpu_options, errors, registry, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_machinery import PassManager
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import typeof_impl
 
@@ -50,6 +51,24 @@ class _RecordingLibrary(JITCodeLibrary):
             raise errors.UnsupportedError(f"kernels do not support Numba's {library.name}")
 
 
+class _Compiler(compiler.CompilerBase):
+    """Numba's pipeline without its passes for constructs that kernels lack, which take time."""
+
+    def define_pipelines(self) -> list[Any]:
+        manager = PassManager("nopython")
+        for compiler_pass in (
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+            typed_passes.IRLegalization,
+            typed_passes.NativeLowering,
+            typed_passes.NoPythonBackend,
+        ):
+            manager.add_pass(compiler_pass)
+        manager.finalize()
+        return [manager]
+
+
 def translate_kernel(kernel: Kernel, check_bounds: bool) -> str:
     """Return a module that defines `kernel.symbol`, in Numba's calling convention."""
     if are_sources_current():  # the check reads the file
@@ -73,7 +92,6 @@ def _convert_error(kernel: Kernel, error: Any) -> KernelError:
 def _generate_ir(kernel: Kernel, check_bounds: bool) -> str:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.no_rewrites = True
     flags.nrt = False
     flags.error_model = "numpy"
     flags.boundscheck = check_bounds
@@ -94,6 +112,7 @@ def _generate_ir(kernel: Kernel, check_bounds: bool) -> str:
         flags,
         {},
         library=library,
+        pipeline_class=_Compiler,
     )
     name = result.fndesc.mangled_name
     if kernel.role == "outline":
