@@ -6,91 +6,77 @@ in each kernel's Numba IR, so that other users of Numba in the process are unaff
 
 import math
 import operator
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite.ir import FunctionType
 from numba import types
 from numba.core import ir
-from numba.extending import intrinsic
 
 from ordmap_polars._compiler.intrinsics import compute_integer_power
-from ordmap_polars._compiler.lowering import emit_call, get_signature
+from ordmap_polars._compiler.lowering import resolve_call
+from ordmap_polars._compiler.pipeline import create_function_type
 
 
-def _get_common_type(operand_types: Any) -> Any:
-    """Return float64 or int64, or None if an operand is not a number."""
-    if not all(isinstance(each, types.Number | types.Boolean) for each in operand_types):
-        return None
-    is_float = any(isinstance(each, types.Float) for each in operand_types)
-    return types.float64 if is_float else types.int64
+class _Replacement:
+    """Numba converts the operands to the types of the signature that `resolve` returns."""
 
-
-def _define_extremum(comparison: str) -> Any:
-    """As in Python, an operand replaces the result only if it compares true: NaN never does."""
-
-    def select_extremum(typing_context: Any, *operand_types: Any) -> Any:
-        if (result_type := _get_common_type(operand_types)) is None:
+    def __init__(self, name: str, resolve: Callable[..., Any]) -> None:
+        def resolve_numbers(*operand_types: Any) -> Any:
+            if all(isinstance(each, types.Number | types.Boolean) for each in operand_types):
+                return resolve(*operand_types)
             return None
 
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            compare = builder.fcmp_ordered if result_type == types.float64 else builder.icmp_signed
-            operands = [
-                context.cast(builder, builder.extract_value(arguments[0], index), each, result_type)
-                for index, each in enumerate(operand_types)
-            ]
-            return reduce(
-                lambda best, other: builder.select(compare(comparison, other, best), other, best),
-                operands,
-            )
-
-        return result_type(types.StarArgTuple.from_types(operand_types)), emit
-
-    return intrinsic(select_extremum)
+        self._numba_type_ = create_function_type(name, resolve_numbers)
 
 
-@intrinsic
-def _convert_to_integer(typing_context: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.cast(builder, arguments[0], value, types.int64)
-
-    return _get_common_type([value]) and (types.int64(value), emit)
+def _has_float(*operand_types: Any) -> bool:
+    return any(isinstance(each, types.Float) for each in operand_types)
 
 
-def _emit_float_intrinsic(name: str) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        double = arguments[0].type
-        function_type = FunctionType(double, [double] * len(arguments))
-        callee = builder.module.declare_intrinsic(name, [double], function_type)
-        return builder.call(callee, arguments)
+def _resolve_extremum(comparison: str, *operand_types: Any) -> Any:
+    """As in Python, an operand replaces the result only if it compares true: NaN never does."""
+    result_type = types.float64 if _has_float(*operand_types) else types.int64
 
-    return emit
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        compare = builder.fcmp_ordered if result_type == types.float64 else builder.icmp_signed
+        return reduce(
+            lambda best, other: builder.select(compare(comparison, other, best), other, best),
+            operands,
+        )
 
-
-@intrinsic
-def _compute_square_root(typing_context: Any, value: Any) -> Any:
-    signature = types.float64(types.float64)
-    return _get_common_type([value]) and (signature, _emit_float_intrinsic("llvm.sqrt"))
+    return result_type(*[result_type] * len(operand_types)), emit
 
 
-@intrinsic(prefer_literal=True)
-def _compute_power(typing_context: Any, base: Any, exponent: Any) -> Any:
-    if (result_type := _get_common_type([base, exponent])) is None:
-        return None
-    if result_type == types.float64 or getattr(exponent, "literal_value", 0) < 0:
-        return types.float64(types.float64, types.float64), _emit_float_intrinsic("llvm.pow")
-    kernel: Any = compute_integer_power
-    return get_signature(kernel), lambda *arguments: emit_call(kernel, *arguments)
+def _resolve_conversion(operand_type: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, operands: operands[0]
+
+
+def _resolve_float_intrinsic(name: str, *operand_types: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        double = operands[0].type
+        function_type = FunctionType(double, [double] * len(operands))
+        return builder.call(
+            builder.module.declare_intrinsic(name, [double], function_type), operands
+        )
+
+    return types.float64(*[types.float64] * len(operand_types)), emit
+
+
+def _resolve_power(base: Any, exponent: Any) -> Any:
+    if _has_float(base, exponent) or getattr(exponent, "literal_value", 0) < 0:
+        return _resolve_float_intrinsic("llvm.pow", base, exponent)
+    return resolve_call(compute_integer_power)
 
 
 _REPLACEMENTS = frozendict(
     {
-        min: _define_extremum("<"),
-        max: _define_extremum(">"),
-        int: _convert_to_integer,
-        math.sqrt: _compute_square_root,
-        operator.pow: _compute_power,
-        operator.ipow: _compute_power,
+        min: _Replacement("min", partial(_resolve_extremum, "<")),
+        max: _Replacement("max", partial(_resolve_extremum, ">")),
+        int: _Replacement("int", _resolve_conversion),
+        math.sqrt: _Replacement("sqrt", partial(_resolve_float_intrinsic, "llvm.sqrt")),
+        **dict.fromkeys([operator.pow, operator.ipow], _Replacement("**", _resolve_power)),
     }
 )
 

@@ -1,42 +1,33 @@
 """Translates one kernel to unoptimised LLVM IR, with Numba. Callees stay unresolved symbols."""
 
 import re
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from numba import types
-from numba.core import compiler, cpu_options, errors, registry, typed_passes, untyped_passes
+from numba.core import compiler, cpu_options, errors
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler_machinery import PassManager
-from numba.core.typing.templates import AbstractTemplate
 from numba.extending import typeof_impl
 
-from ordmap_polars._compiler import accessors  # noqa: F401  (registers them with Numba)
 from ordmap_polars._compiler.builtins import replace_builtins
 from ordmap_polars._compiler.language import UNROLL_REQUEST, Kernel
-from ordmap_polars._compiler.lowering import emit_call, get_signature
+from ordmap_polars._compiler.lowering import get_signature, resolve_call
+from ordmap_polars._compiler.pipeline import (
+    KernelCompiler,
+    create_function_type,
+    get_target_context,
+)
 from ordmap_polars._compiler.sources import are_sources_current
 from ordmap_polars._compiler.syntax import KernelError, check_syntax
-
-_kernel_types: dict[Kernel, Any] = {}
 
 
 @typeof_impl.register(Kernel)
 def _get_kernel_type(kernel: Kernel, _: Any) -> Any:
-    if kernel not in _kernel_types:
+    return _create_kernel_type(kernel)
 
-        class CallTemplate(AbstractTemplate):
-            key = kernel.symbol
 
-            def generic(self, argument_types: Any, _: Any) -> Any:
-                signature = get_signature(kernel, argument_types)
-                registry.cpu_target.target_context.insert_func_defn(
-                    [(partial(emit_call, kernel), kernel.symbol, signature.args)]
-                )
-                return signature
-
-        _kernel_types[kernel] = types.Function(CallTemplate)
-    return _kernel_types[kernel]
+@cache
+def _create_kernel_type(kernel: Kernel) -> Any:
+    return create_function_type(kernel.symbol, partial(resolve_call, kernel))
 
 
 class _RecordingLibrary(JITCodeLibrary):
@@ -49,24 +40,6 @@ class _RecordingLibrary(JITCodeLibrary):
         # Such a callee would be an undefined symbol, for which LLVM aborts the process.
         if library.name != "nrt":
             raise errors.UnsupportedError(f"kernels do not support Numba's {library.name}")
-
-
-class _Compiler(compiler.CompilerBase):
-    """Numba's pipeline without its passes for constructs that kernels lack, which take time."""
-
-    def define_pipelines(self) -> list[Any]:
-        manager = PassManager("nopython")
-        for compiler_pass in (
-            untyped_passes.ReconstructSSA,
-            typed_passes.NopythonTypeInference,
-            typed_passes.PreLowerStripPhis,
-            typed_passes.IRLegalization,
-            typed_passes.NativeLowering,
-            typed_passes.NoPythonBackend,
-        ):
-            manager.add_pass(compiler_pass)
-        manager.finalize()
-        return [manager]
 
 
 def translate_kernel(kernel: Kernel, check_bounds: bool) -> str:
@@ -99,20 +72,20 @@ def _generate_ir(kernel: Kernel, check_bounds: bool) -> str:
     if kernel.can_reassociate:
         flags.fastmath = cpu_options.FastMathOptions({"reassoc", "nsz"})
 
-    target, signature = registry.cpu_target, get_signature(kernel)
-    library = _RecordingLibrary(target.target_context.codegen(), kernel.symbol)
+    context, signature = get_target_context(), get_signature(kernel)
+    library = _RecordingLibrary(context.codegen(), kernel.symbol)
     function_ir = compiler.run_frontend(kernel.function)
     replace_builtins(function_ir)
     result = compiler.compile_ir(
-        target.typing_context,
-        target.target_context,
+        context.typing_context,
+        context,
         function_ir,
         signature.args,
         signature.return_type,
         flags,
         {},
         library=library,
-        pipeline_class=_Compiler,
+        pipeline_class=KernelCompiler,
     )
     name = result.fndesc.mangled_name
     if kernel.role == "outline":

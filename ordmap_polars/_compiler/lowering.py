@@ -1,5 +1,6 @@
 """Emits the instructions of a call to a kernel, a C function or an intrinsic."""
 
+from functools import partial
 from typing import Any, TypeVar, get_args
 
 from llvmlite import ir
@@ -41,7 +42,12 @@ def _get_numeric_rank(value_type: Any) -> int:
     return 2 if isinstance(value_type, types.Float) else int(isinstance(value_type, types.Integer))
 
 
-def emit_call(kernel: Kernel, context: Any, builder: Any, sig: Signature, arguments: Any) -> Any:
+def resolve_call(kernel: Any, *argument_types: Any) -> tuple[Signature, Any]:
+    """Return a call's signature, and the function that emits it."""
+    return get_signature(kernel, argument_types), partial(_emit_call, kernel)
+
+
+def _emit_call(kernel: Kernel, context: Any, builder: Any, sig: Signature, arguments: Any) -> Any:
     match kernel.role:
         case "intrinsic":
             result = _emit_intrinsic(kernel.function.__name__, context, builder, sig, arguments)

@@ -1,0 +1,71 @@
+"""The part of Numba that kernels need. The rest would only delay every first call."""
+
+import importlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from numba import types
+from numba.core import compiler, cpu, typed_passes, typing, untyped_passes
+from numba.core.compiler_machinery import PassManager
+from numba.core.typing.templates import AbstractTemplate
+from numba.cpython import mathimpl
+
+_PASSES = (
+    untyped_passes.ReconstructSSA,
+    typed_passes.NopythonTypeInference,
+    typed_passes.PreLowerStripPhis,
+    typed_passes.IRLegalization,
+    typed_passes.NativeLowering,
+    typed_passes.NoPythonBackend,
+)
+#: Importing one of these registers its implementations.
+_IMPLEMENTATION_MODULES = (
+    *(
+        f"numba.cpython.{name}"
+        for name in ("builtins", "iterators", "numbers", "rangeobj", "tupleobj")
+    ),
+    "ordmap_polars._compiler.accessors",
+)
+
+
+class KernelCompiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        manager = PassManager("nopython")
+        for compiler_pass in _PASSES:
+            manager.add_pass(compiler_pass)
+        manager.finalize()
+        return [manager]
+
+
+class _TargetContext(cpu.CPUContext):
+    def load_additional_registries(self) -> None:
+        """Omit NumPy, SciPy, containers, strings and other packages' extensions."""
+        for name in _IMPLEMENTATION_MODULES:
+            importlib.import_module(name)
+        self.install_registry(mathimpl.registry)
+
+
+@cache
+def get_target_context() -> Any:
+    return _TargetContext(typing.Context())
+
+
+def create_function_type(name: str, resolve: Callable[..., Any]) -> Any:
+    """Return the type of a global that kernels can call.
+
+    `resolve` takes the arguments' types. It returns the call's signature and a function that emits
+    its instructions, or None if the types do not fit.
+    """
+
+    class CallTemplate(AbstractTemplate):
+        key, prefer_literal = name, True
+
+        def generic(self, argument_types: Any, _: Any) -> Any:
+            if (resolved := resolve(*argument_types)) is None:
+                return None
+            signature, emit = resolved
+            get_target_context().insert_func_defn([(emit, name, signature.args)])
+            return signature
+
+    return types.Function(CallTemplate)
