@@ -70,7 +70,7 @@ def _resolve_power(base: Any, exponent: Any) -> Any:
     return resolve_call(compute_integer_power)
 
 
-_REPLACEMENTS = frozendict(
+_REPLACEMENTS: frozendict[Any, _Replacement] = frozendict(
     {
         min: _Replacement("min", partial(_resolve_extremum, "<")),
         max: _Replacement("max", partial(_resolve_extremum, ">")),
