@@ -167,3 +167,15 @@ def test_a_missing_code_can_be_split_too(core_engine):
 def test_a_label_field_is_not_a_token(core_engine, convert_row):
     row = convert_row(create_tokens({"10": 0.7, "1": 0.3}, "label"))
     assert core_engine.evaluate_row("decide", row, list(range(1, 11))) == 10
+
+
+@pytest.mark.parametrize("options", [{}, {"kind": "logits"}], ids=repr)
+def test_no_backend_decides_from_a_truncated_row(engine, options):
+    assert engine.evaluate_row("decide", create_tokens(FULL_ROW), RATINGS, kind="logits") == 3
+    with engine.raises("the row"):
+        engine.evaluate_row("decide", create_tokens(TOP_THREE), RATINGS, **options)
+
+
+def test_no_backend_reads_the_token_1_beside_the_label_10(engine):
+    with engine.raises("many tokenizers split"):
+        engine.evaluate_row("decide", create_tokens({"1": 1.0}), [*range(1, 11)], kind="logits")
