@@ -38,8 +38,7 @@ class _RecordingLibrary(JITCodeLibrary):
 
     def add_linking_library(self, library: Any) -> None:
         # Such a callee would be an undefined symbol, for which LLVM aborts the process.
-        if library.name != "nrt":
-            raise errors.UnsupportedError(f"kernels do not support Numba's {library.name}")
+        raise errors.UnsupportedError(f"kernels do not support Numba's {library.name}")
 
 
 def translate_kernel(kernel: Kernel, check_bounds: bool) -> str:

@@ -6,9 +6,9 @@ from functools import cache
 from typing import Any
 
 from numba import types
-from numba.core import compiler, cpu, typed_passes, typing, untyped_passes
+from numba.core import compiler, cpu, fastmathpass, typed_passes, typing, untyped_passes
 from numba.core.compiler_machinery import PassManager
-from numba.core.typing.templates import AbstractTemplate
+from numba.core.typing import templates
 from numba.cpython import mathimpl
 
 _PASSES = (
@@ -38,6 +38,16 @@ class KernelCompiler(compiler.CompilerBase):
         return [manager]
 
 
+class _TypingContext(typing.Context):
+    def install_registry(self, registry: Any) -> None:
+        """Omit overloaded attributes, whose templates load all of Numba's own target context."""
+        loader = self._registries.setdefault(registry, templates.RegistryLoader(registry))
+        for template in loader.new_registrations("attributes"):
+            if not issubclass(template, templates._OverloadAttributeTemplate):
+                self.insert_attributes(template(self))
+        super().install_registry(registry)
+
+
 class _TargetContext(cpu.CPUContext):
     def load_additional_registries(self) -> None:
         """Omit NumPy, SciPy, containers, strings and other packages' extensions."""
@@ -45,10 +55,15 @@ class _TargetContext(cpu.CPUContext):
             importlib.import_module(name)
         self.install_registry(mathimpl.registry)
 
+    def post_lowering(self, module: Any, library: Any) -> None:
+        """Omit Numba's runtime, as kernels allocate nothing through it."""
+        if self.fastmath:
+            fastmathpass.rewrite_module(module, self.fastmath)
+
 
 @cache
 def get_target_context() -> Any:
-    return _TargetContext(typing.Context())
+    return _TargetContext(_TypingContext())
 
 
 def create_function_type(name: str, resolve: Callable[..., Any]) -> Any:
@@ -58,7 +73,7 @@ def create_function_type(name: str, resolve: Callable[..., Any]) -> Any:
     its instructions, or None if the types do not fit.
     """
 
-    class CallTemplate(AbstractTemplate):
+    class CallTemplate(templates.AbstractTemplate):
         key, prefer_literal = name, True
 
         def generic(self, argument_types: Any, _: Any) -> Any:
