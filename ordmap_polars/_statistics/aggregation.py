@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from ordmap_polars._core.row_errors import create_overflow_error
-from ordmap_polars._statistics.arrays import Array, add_by_index
+from ordmap_polars._statistics.arrays import Array, add_by_index, allocate_sums
 from ordmap_polars._statistics.cells import DESIGN_NAMES, Cells, sort_keys
 from ordmap_polars._statistics.key_index import KeyIndex, select_columns
 from ordmap_polars._statistics.reading_check import read_checked_batches
@@ -83,7 +83,7 @@ class PartialAggregate:
 
     def _grow_states(self, capacity: int) -> None:
         for index, states in enumerate(self.states):
-            self.states[index] = np.zeros((capacity, states.shape[1]))
+            self.states[index] = allocate_sums(capacity, states.shape[1])
             self.states[index][: len(states)] = states
         self.capacity = capacity
 

@@ -13,6 +13,16 @@ from ordmap_polars._statistics.kernels.scatter import ScatterTask, run_scatter
 
 type Array = np.ndarray[Any, np.dtype[Any]]
 
+_CACHE_LINE_SIZE = 64
+
+
+def allocate_sums(row_count: int, row_size: int) -> Array:
+    """Return zeros that start at a cache line, so that no `Totals` among them straddles two."""
+    size = row_count * row_size
+    floats = np.zeros(size + _CACHE_LINE_SIZE // 8)
+    start = -floats.ctypes.data % _CACHE_LINE_SIZE // 8
+    return floats[start : start + size].reshape(row_count, row_size)
+
 
 def divide(numerator: Array | float, denominator: Array) -> Array:
     """Return the quotient, or NaN where `denominator` is not positive."""
@@ -30,6 +40,7 @@ def sum_by_index(values: Array, indices: Array, count: int) -> Array:
 
 def add_by_index(sums: Array, values: Array, indices: Array) -> None:
     """Add `values[i]` to `sums[indices[i]]`, several times quicker than `np.add.at` does."""
+    indices = np.ascontiguousarray(indices, np.int64)
     assert values.shape == (len(indices), *sums.shape[1:])
     assert sums.dtype == np.float64
     assert indices.min(initial=0) >= 0
@@ -38,7 +49,7 @@ def add_by_index(sums: Array, values: Array, indices: Array) -> None:
         run_scatter,
         ScatterTask(width=math.prod(sums.shape[1:])),
         values=np.ascontiguousarray(values, np.float64),
-        indices=np.ascontiguousarray(indices, np.int64),
+        indices=indices,
         sums=sums,
     )
 

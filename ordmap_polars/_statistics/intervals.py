@@ -6,7 +6,7 @@ import numpy as np
 
 from ordmap_polars._core.summaries import SUMMARY_NAMES, Summaries, list_quantiles
 from ordmap_polars._kernels.statistics.moments import Totals
-from ordmap_polars._kernels.statistics.summary import Estimate, SummaryResult
+from ordmap_polars._kernels.statistics.summary import SummaryResult
 from ordmap_polars._statistics.arrays import Array, attach_arrays, run_task
 from ordmap_polars._statistics.kernels import intervals as kernels
 from ordmap_polars._statistics.moments import view_totals
@@ -29,7 +29,7 @@ def compute_wilson_intervals(
         kernels.run_wilson_intervals,
         task,
         shares=np.ascontiguousarray(shares.estimate),
-        variances=np.ascontiguousarray(shares.variance),
+        variances=np.ascontiguousarray(shares.get_interval_variance()),
         inside_counts=np.ascontiguousarray(inside_counts),
         lower=lower,
         upper=upper,
@@ -43,10 +43,9 @@ def complete_summaries(
     """Return `estimate, se, lower, upper`, each by group and statistic."""
     results = SummaryResult(np.zeros((len(inside_counts), SummaryResult.measure_size())), 0)
     statistics = [getattr(results, name) for name in SUMMARY_NAMES]
-    for statistic, estimate, error in zip(
-        statistics, estimates.estimate.T, estimates.standard_error.T, strict=True
-    ):
-        statistic.estimate, statistic.se = estimate, error
+    errors = np.sqrt(estimates.get_interval_variance())
+    for index, statistic in enumerate(statistics):
+        statistic.estimate, statistic.se = estimates.estimate[:, index], errors[:, index]
     task = kernels.SummaryTask()
     task.attach(
         samples=_create_sample_table(estimates, confidence),
@@ -59,10 +58,12 @@ def complete_summaries(
         bottom_counts=inside_counts[:, SUMMARY_NAMES.index("bottom")].copy(),
         results=results,
     )
-    return {
-        name: np.column_stack([getattr(statistic, name) for statistic in statistics])
-        for name in Estimate.__annotations__
-    }
+
+    def get_field(name: str) -> Array:
+        return np.column_stack([getattr(statistic, name) for statistic in statistics])
+
+    bounds = {name: get_field(name) for name in ("lower", "upper")}
+    return {"estimate": get_field("estimate"), "se": estimates.standard_error} | bounds
 
 
 def find_medians(
@@ -86,7 +87,7 @@ def find_medians(
 
 
 def _create_sample_table(estimates: Estimates, confidence: float) -> kernels.SampleTable:
-    table = kernels.SampleTable()
+    table = kernels.SampleTable(is_prediction_powered=estimates.interval_variance is not None)
     attach_arrays(
         table,
         totals=view_totals(np.ascontiguousarray(estimates.totals.floats)),

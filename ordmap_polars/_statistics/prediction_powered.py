@@ -81,15 +81,23 @@ def _correct_means(floats: Array, item: Item, coefficients: Array | None) -> Cor
     )
     validate_weight_range(np.hstack([states.unlabelled.weight, states.labelled.weight]))
     inside_counts = states.features.nonzero_count[:, start:]  # type: ignore[attr-defined]
-    estimates, variances = np.empty(inside_counts.shape), np.empty(inside_counts.shape)
-    task = CorrectionTask(
-        state_size=floats.shape[1], cumulative_count=start, value_count=estimates.shape[1]
+    estimates, variances, interval_variances = (np.empty(inside_counts.shape) for _ in range(3))
+    value_count = estimates.shape[1]
+    run_task(
+        run_correction,
+        CorrectionTask(state_size=floats.shape[1], cumulative_count=start, value_count=value_count),
+        states=floats,
+        spreads=np.ones(value_count) if coefficients is None else np.ptp(coefficients, axis=1),
+        estimates=estimates,
+        variances=variances,
+        interval_variances=interval_variances,
     )
-    run_task(run_correction, task, states=floats, estimates=estimates, variances=variances)
     order = slice(None, None, -1 if item.is_reversed and coefficients is None else 1)
     totals = view_totals(states.labelled.floats)
     degrees = np.subtract(totals.positive_count, 1)
     return CorrectedEstimates(
-        Estimates(estimates[:, order], variances[:, order], degrees, totals),
+        Estimates(
+            estimates[:, order], variances[:, order], degrees, totals, interval_variances[:, order]
+        ),
         inside_counts[:, order],
     )

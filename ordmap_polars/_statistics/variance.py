@@ -24,10 +24,14 @@ class Estimates:
     variance: Array  #: NaN where there is no standard error
     degrees_of_freedom: Array
     totals: Totals  #: of the answered rows
+    interval_variance: Array | None = None  #: with its floor, if prediction-powered
 
     @property
     def standard_error(self) -> Array:
         return np.asarray(np.sqrt(self.variance))
+
+    def get_interval_variance(self) -> Array:
+        return self.variance if self.interval_variance is None else self.interval_variance
 
 
 @dataclass(frozen=True)

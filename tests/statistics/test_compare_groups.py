@@ -55,6 +55,23 @@ def test_differences_equal_the_row_by_row_formula(design, contrast):
         assert (row["n"], row["reference"], row["n_reference"]) == counts
 
 
+@pytest.mark.parametrize("case", ["unchanged pairs", "concentrated weights"])
+def test_unstable_variances_equal_the_row_by_row_formula(case):
+    wave, design = simulate_rows(60).with_row_index("id"), {}
+    frame = pl.concat([wave.with_columns(g=0), wave.with_columns(g=1)])
+    if case == "unchanged pairs":
+        design = {"clusters": "id"}
+    else:
+        frame = frame.with_columns(w=pl.col("w") ** (1 + 5 * pl.col("g")))
+    table = om.compare_groups(frame, "y", between="g", weights="w", labels=STARS, **design)
+    groups = frame["g"].to_numpy()
+    for statistic, *actual in table[
+        "statistic", "estimate", "se", "lower", "upper", "p_value"
+    ].rows():
+        expected = compare_rows(frame, statistic, groups == 1, groups == 0, **design)
+        assert actual == pytest.approx(expected, abs=1e-9)
+
+
 def test_mean_difference_equals_svy():
     frame = simulate_rows(300).with_columns(pl.col("g") % 2)
     sample = svy.Sample(frame, svy.Design(stratum="s", psu="c", wgt="w"))

@@ -27,10 +27,14 @@ def test_bounds_invert_the_intervals_of_cumulative_shares(design):
         indicators = (score_answers(frame["y"], np.array(STARS) <= label) for label in STARS)
         answered = frame.drop_nulls("y").filter(g=group)
         kish_size, shares, bounds = compute_kish_size(answered["w"].to_numpy()), [], []
+        efficiency = kish_size / len(answered)
         for label, values in zip(STARS[:-1], indicators, strict=False):
             share, se, degrees = estimate_mean(frame, values, is_member, **design)
             size, inside_count = share * (1 - share) / se**2, (answered["y"] <= label).sum()
-            if min(inside_count, len(answered) - inside_count) < 10:
+            if (
+                min(inside_count, len(answered) - inside_count) * efficiency**2 < 10
+                and efficiency < 0.8
+            ):
                 size = min(size, kish_size)
             shares.append(share)
             bounds.append(solve_wilson_interval(share, size, degrees))

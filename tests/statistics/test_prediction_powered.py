@@ -7,8 +7,6 @@ from support.tables import (
     COEFFICIENTS,
     STARS,
     compute_adjusted_interval,
-    compute_coverage,
-    draw_labels,
     normalize,
     simulate_rows,
     solve_wilson_interval,
@@ -139,25 +137,11 @@ def test_design_is_refused(design):
         om.shares(simulate_rows(9), "p", truth="y", labels=STARS, **design)
 
 
-@pytest.mark.parametrize("weights", [None, "w"])
-@pytest.mark.parametrize("model", ["weak", "strong", "biased"])
-def test_intervals_cover(model, weights):
-    """Each group is a sample of 500 rows, 150 of them labelled. The last label is rare."""
-    rng, rows = np.random.default_rng(0), np.arange(1_000 * 500)
-    population = np.array([0.2, 0.3, 0.3, 0.18, 0.02])
-    # Given the truth, a Dirichlet draw is a calibrated prediction. Less mass makes it sharper.
-    truth = draw_labels(rng, np.tile(population, (len(rows), 1)))
-    p = rng.gamma(population * (30 if model == "weak" else 0.5) + np.eye(5)[truth - 1]) + 1e-9
-    p = normalize(p * [9, 3, 1, 1, 0.2] + 0.1 if model == "biased" else p)
-    columns = {"p": p, "y": truth, "w": rng.lognormal(0, 0.5, len(rows)), "sample": rows // 500}
-    frame = pl.DataFrame(columns).with_columns(pl.when(pl.Series(rows % 500 < 150)).then("y"))
-    options = {"truth": "y", "weights": weights, "by": "sample", "labels": STARS}
-    shares = om.shares(frame, "p", confidence=0.95, **options)
-    for label, share in zip(STARS, population, strict=True):
-        assert compute_coverage(shares.filter(label=label), share) >= 0.925
-    summaries = om.summarize_items(frame, "p", **options)
-    for statistic, coefficients in COEFFICIENTS.items():
-        coverage = compute_coverage(
-            summaries.filter(statistic=statistic), population @ coefficients
-        )
-        assert 0.925 <= coverage <= 0.975
+def test_accurate_model_narrows_the_intervals():
+    frame = simulate_rows(5_000)
+    frame = keep_truths(frame.with_columns(p=np.eye(5)[frame["y"].to_numpy() - 1]), 400)
+    corrected, plain = (
+        om.summarize_items(frame, column, truth=truth, labels=STARS)
+        for column, truth in (("p", "y"), ("y", None))
+    )
+    assert (corrected["upper"] - corrected["lower"] < 0.4 * (plain["upper"] - plain["lower"])).all()

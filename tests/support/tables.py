@@ -98,14 +98,17 @@ def compute_adjusted_interval(mean, se, degrees, weights, coefficients):
 
 
 def compare_rows(frame, statistic, is_first, is_second, **design):
-    """Return a difference's `estimate, se, lower, upper, p_value`, under the weights w."""
+    """Return a difference's `estimate, se, lower, upper, p_value`, under the weights w.
+
+    `statistic` is a name, or a coefficient for each label.
+    """
     answers, weights = frame["y"].to_numpy(), frame["w"].to_numpy()
     sides = [side & ~np.isnan(answers) for side in (is_first, is_second)]
     if statistic == "cliffs_delta":
         signs = np.nan_to_num(np.sign(np.array(STARS)[:, None] - answers))
         coefficients = [np.average(signs, axis=1, weights=weights * x) for x in sides[::-1]]
     else:
-        coefficients = [COEFFICIENTS.get(statistic, statistic)] * 2
+        coefficients = [COEFFICIENTS[statistic] if isinstance(statistic, str) else statistic] * 2
     means, z, adjustments = [], [], []
     for side, side_coefficients in zip(sides, coefficients, strict=True):
         mean, side_z = linearize(score_answers(frame["y"], side_coefficients), weights, side)
@@ -118,7 +121,16 @@ def compare_rows(frame, statistic, is_first, is_second, **design):
     se, degrees = compute_standard_error(frame, z[0] - z[1], is_member, **design)
     scaled_z = factors[0] * z[0] - factors[1] * z[1]
     scaled_se, _ = compute_standard_error(frame, scaled_z, is_member, **design)
-    center, error = estimate + shifts[0] - shifts[1], np.sqrt(scaled_se**2 + added.sum())
+    sizes = [compute_kish_size(weights[side]) for side in sides]
+    unpaired = added.sum() + sum(
+        compute_standard_error(frame, factor * side_z, is_member, **design)[0] ** 2
+        for factor, side_z in zip(factors, z, strict=True)
+    )
+    floor = min(3.5 * (np.ptp(coefficients, axis=1).max() / min(sizes)) ** 2, unpaired / 2)
+    center = estimate + shifts[0] - shifts[1]
+    error = np.sqrt(max(scaled_se**2 + added.sum(), floor))
+    for size, side in zip(sizes, sides, strict=True):
+        degrees = min(degrees, np.ceil(size)) if side.sum() > 2 * size else degrees
     limit = 1 if statistic == "cliffs_delta" else np.ptp(coefficients[0])
     bounds = np.clip(stats.t.interval(0.95, degrees, center, error), -limit, limit)
     return [estimate, se, *bounds, 2 * stats.t.sf(abs(center) / error, degrees)]

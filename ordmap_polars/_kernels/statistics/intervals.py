@@ -8,9 +8,14 @@ from ordmap_polars._compiler.language import Span, kernel
 from ordmap_polars._constants import TIE_TOLERANCE
 
 #: With fewer rows inside or outside a category, its variance is often far too small.
-MIN_CATEGORY_ROW_COUNT = 10
+_MIN_CATEGORY_SIZE = 10
+_COUNT_TOLERANCE = 1e-6
+#: Weights with at most this design effect leave even a rare category's variance usable.
+_MILD_DESIGN_EFFECT = 1.25
 #: Below this effective count on one side, Wilson's bound lies too near the share.
 _MIN_UNCORRECTED_COUNT = 2.5
+#: With this variance of a count, a 95% interval around 0 reaches Poisson's bound of 3.7.
+_MIN_EVENT_VARIANCE = 3.5
 
 
 class Sample(NamedTuple):
@@ -19,6 +24,7 @@ class Sample(NamedTuple):
     positive_count: float
     kish_size: float
     quantile: float  #: of Student's t
+    is_prediction_powered: bool
 
 
 class Adjustment(NamedTuple):
@@ -57,6 +63,16 @@ def compute_wilson_lower_bound(share: float, size: float, quantile: float) -> fl
 
 
 @kernel
+def has_unstable_variance(inside_count: float, sample: Sample) -> bool:
+    """Return whether a share's variance rests on few rows, of which weights or predictions make
+    some count far more than others."""
+    design_effect = sample.positive_count / sample.kish_size
+    rarer_count = min(inside_count, sample.positive_count - inside_count)
+    is_rare = rarer_count < _MIN_CATEGORY_SIZE * design_effect**2 - _COUNT_TOLERANCE
+    return is_rare and (sample.is_prediction_powered or design_effect > _MILD_DESIGN_EFFECT)
+
+
+@kernel
 def compute_wilson_interval(
     share: float, variance: float, inside_count: float, sample: Sample
 ) -> tuple[float, float]:
@@ -65,9 +81,10 @@ def compute_wilson_interval(
         return math.nan, math.nan
     share = min(max(share, 0.0), 1.0)
     size = share * (1 - share) / variance
-    is_rare = min(inside_count, sample.positive_count - inside_count) < MIN_CATEGORY_ROW_COUNT
-    if not 0 < size < math.inf or (is_rare and size > sample.kish_size):
+    if not 0 < size < math.inf:
         size = sample.kish_size
+    elif has_unstable_variance(inside_count, sample):
+        size = min(size, sample.kish_size)
     upper = 1 - compute_wilson_lower_bound(1 - share, size, sample.quantile)
     return compute_wilson_lower_bound(share, size, sample.quantile), max(upper, share)
 
@@ -80,6 +97,18 @@ def adjust_estimate(estimate: float, size: float, limits: tuple[float, float]) -
     below, above = lowest - estimate - shift, highest - estimate - shift
     squares = below * below + above * above + size * shift * shift
     return Adjustment(shift, size / (size + 2), squares / ((size + 2) * (size + 2)))
+
+
+@kernel
+def apply_variance_floor(
+    variance: float, plain_variance: float, spread: float, size: float
+) -> float:
+    """Pairing or a model can remove most of `plain_variance`. The rest then comes from the few rows
+    that changed or were mispredicted, and a sample of `size` rows can lack those.
+
+    `spread` is the range of the coefficients.
+    """
+    return max(variance, min(_MIN_EVENT_VARIANCE * (spread / size) ** 2, plain_variance / 2))
 
 
 @kernel

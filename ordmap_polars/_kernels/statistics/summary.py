@@ -159,6 +159,6 @@ def finalize_summary(
     estimate_mean(state, parameters.net_coefficients, result.net)
     estimate_mean(state, parameters.mean_coefficients, result.mean)
     quantile = find_t_quantile(parameters.quantiles, positive_count - 1)
-    sample = Sample(positive_count, compute_kish_size(weight, squared_weight), quantile)
+    sample = Sample(positive_count, compute_kish_size(weight, squared_weight), quantile, False)
     complete_summary(result, parameters, (top_count, bottom_count), sample)
     return positive_count == 0 or 1 / MAX_WEIGHT <= weight <= MAX_WEIGHT

@@ -14,6 +14,9 @@ from ordmap_polars._kernels.results import PREFETCH_ROW_COUNT
 from ordmap_polars._kernels.statistics.moments import Totals, add_totals
 from ordmap_polars._kernels.statistics.summary import SummaryState, get_label_totals
 
+#: Up to this many sums stay in the cache, where a prefetch only costs time.
+_CACHED_FLOAT_COUNT = 2**15
+
 
 @record
 class StateTable(Record):
@@ -54,10 +57,10 @@ def find_totals(task: AnswerTask, row: int) -> Totals:
 
 
 @kernel
-def add_rows(task: AnswerTask, has_frequencies: bool) -> None:
+def add_rows(task: AnswerTask, has_frequencies: bool, should_prefetch: bool) -> None:
     weights, row_count = task.weights, task.row_count
     for row in range(row_count):
-        if row + PREFETCH_ROW_COUNT < row_count:
+        if should_prefetch and row + PREFETCH_ROW_COUNT < row_count:
             prefetch(get_address(find_totals(task, row + PREFETCH_ROW_COUNT)))
         weight = weights[row] if len(weights) else 1.0
         if weight >= 0:
@@ -67,7 +70,10 @@ def add_rows(task: AnswerTask, has_frequencies: bool) -> None:
 
 @kernel
 def run_answer_accumulation(task: AnswerTask, _: int) -> None:
-    if len(task.frequencies):  # two calls, so that each is compiled for its own case
-        add_rows(task, True)
+    # Separate calls, so that each is compiled for its own case.
+    if len(task.frequencies):
+        add_rows(task, True, True)
+    elif len(task.states.floats) > _CACHED_FLOAT_COUNT:
+        add_rows(task, False, True)
     else:
-        add_rows(task, False)
+        add_rows(task, False, False)

@@ -7,6 +7,7 @@ from ordmap_polars._compiler.language import Record, Span, kernel, record
 from ordmap_polars._kernels.statistics.intervals import (
     Adjustment,
     adjust_estimate,
+    apply_variance_floor,
     compute_clipped_interval,
     find_t_quantile,
 )
@@ -18,6 +19,9 @@ from ordmap_polars._statistics.kernels.variance import (
     find_stratum_stop,
     get_stratum_factors,
 )
+
+#: Of unequal weights alone: the row count over Kish's sample size.
+_MAX_DESIGN_EFFECT = 2
 
 
 @record
@@ -105,11 +109,29 @@ def add_covariances(
 
 
 @kernel
+def get_kish_size(domains: VarianceTask, domain: int) -> float:
+    return compute_kish_size(domains.totals[domain].weight, domains.totals[domain].squared_weight)
+
+
+@kernel
+def get_spread(task: DifferenceTask, index: int) -> float:
+    return task.highest[index] - task.lowest[index]
+
+
+@kernel
 def adjust_domain(task: DifferenceTask, domain: int, value: int) -> Adjustment:
-    totals, index = task.domains.totals[domain], domain * task.domains.value_count + value
-    size = compute_kish_size(totals.weight, totals.squared_weight)
+    index = domain * task.domains.value_count + value
     limits = task.lowest[index], task.highest[index]
-    return adjust_estimate(task.domains.means[index], size, limits)
+    return adjust_estimate(task.domains.means[index], get_kish_size(task.domains, domain), limits)
+
+
+@kernel
+def limit_degrees(domains: VarianceTask, domain: int, degrees: float) -> float:
+    """A few large weights decide a domain's variance, however large the other domain is."""
+    size = get_kish_size(domains, domain)
+    if size * _MAX_DESIGN_EFFECT < domains.totals[domain].positive_count:
+        return min(degrees, math.ceil(size))
+    return degrees
 
 
 @kernel
@@ -126,9 +148,12 @@ def compare_domains(task: DifferenceTask, pair: int, value: int, quantile: float
     task.standard_errors[output] = select(math.isnan(quantile), math.nan, math.sqrt(variance))
 
     own, other = adjust_domain(task, first, value), adjust_domain(task, second, value)
-    variance = own.factor**2 * variances[0] + other.factor**2 * variances[1]
-    variance = max(variance - 2 * own.factor * other.factor * covariance, 0.0)
-    error = math.sqrt(variance + own.variance + other.variance)
+    unpaired = own.factor**2 * variances[0] + other.factor**2 * variances[1]
+    unpaired += own.variance + other.variance
+    variance = unpaired - 2 * own.factor * other.factor * covariance
+    spread = max(get_spread(task, indices[0]), get_spread(task, indices[1]))
+    size = min(get_kish_size(domains, first), get_kish_size(domains, second))
+    error = math.sqrt(apply_variance_floor(variance, unpaired, spread, size))
     estimate, shift = task.estimates[output], own.shift - other.shift
     limits = -task.max_differences[value], task.max_differences[value]
     task.lower[output], task.upper[output] = compute_clipped_interval(
@@ -146,6 +171,7 @@ def run_differences(task: DifferenceTask, _: int) -> None:
         degrees = add_covariances(task.domains, (first, second), covariances)
         # The z of a domain with one cluster sum to 0, as if its mean were known exactly.
         is_estimable = min(cluster_counts[first], cluster_counts[second]) > 1.5
-        task.degrees_of_freedom[pair] = degrees = select(is_estimable, degrees, 0.0)
+        degrees = limit_degrees(task.domains, first, select(is_estimable, degrees, 0.0))
+        task.degrees_of_freedom[pair] = degrees = limit_degrees(task.domains, second, degrees)
         for value in range(value_count):
             compare_domains(task, pair, value, find_t_quantile(task.quantiles, degrees))

@@ -25,6 +25,7 @@ class SampleTable(Record):
     totals: Span[Totals]
     degrees_of_freedom: Span[float]
     quantiles: Span[float]
+    is_prediction_powered: int
 
 
 @record
@@ -72,6 +73,7 @@ def get_sample(samples: SampleTable, group: int) -> Sample:
         totals.positive_count,
         compute_kish_size(totals.weight, totals.squared_weight),
         find_t_quantile(samples.quantiles, samples.degrees_of_freedom[group]),
+        samples.is_prediction_powered != 0,
     )
 
 

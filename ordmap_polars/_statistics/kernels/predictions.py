@@ -12,12 +12,14 @@ from ordmap_polars._compiler.states import State
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.functions.expectations import compute_dot_product
 from ordmap_polars._kernels.records import Row
+from ordmap_polars._kernels.statistics.intervals import apply_variance_floor
 from ordmap_polars._kernels.statistics.moments import (
     MomentSums,
     Totals,
     add_moments,
     add_totals,
     compute_bessel_factor,
+    compute_kish_size,
     remove_rounding_error,
     sum_deviation_products,
 )
@@ -49,9 +51,11 @@ class CorrectionTask(Record):
     state_size: int
     cumulative_count: int
     value_count: int  #: of the further features
+    spreads: Span[float]  #: the range of each value's coefficients
     # Outputs, by group and value.
     estimates: Span[float]
     variances: Span[float]
+    interval_variances: Span[float]
 
 
 @reinterpret
@@ -150,7 +154,12 @@ def run_correction(task: CorrectionTask, _: int) -> None:
         address = get_address(slice_span(task.states, group * task.state_size, task.state_size))
         state = view_prediction_state(address, task.cumulative_count + task.value_count)
         factor = compute_factor(state, task.cumulative_count)
+        size = compute_kish_size(state.labelled.weight, state.labelled.squared_weight)
         for value in range(task.value_count):
-            sums, output = state.features[task.cumulative_count + value], group * task.value_count
+            sums = state.features[task.cumulative_count + value]
             estimate, variance = correct_mean(state, sums, factor)
-            task.estimates[output + value], task.variances[output + value] = estimate, variance
+            output = group * task.value_count + value
+            task.estimates[output], task.variances[output] = estimate, variance
+            task.interval_variances[output] = apply_variance_floor(
+                variance, compute_variance(sums.observed, state.labelled), task.spreads[value], size
+            )
