@@ -76,6 +76,9 @@ class Aggregate(Function):
 
     state_type: type[State]
     update: Callable[..., None]
+    #: Splits an update that computes much: a type, and the `compute_terms` kernel that fills it.
+    #: `update` is then an `update_state_with_terms`.
+    terms: tuple[type[State], Callable[..., None]] | None = None
     #: Replaces `update` for a column of observed answers.
     update_with_answer: Callable[..., None] | None = None
     finalize: Callable[..., bool]

@@ -35,7 +35,10 @@ class Accumulation:
     update_with_answer: Callable[..., None] | None = None
     adds_counts: bool = True  #: whether a row of counts weighs as much as its total
     #: Whether each row gets a state of its own, for an engine that adds those up itself.
-    gives_terms: bool = False
+    gives_row_states: bool = False
+    #: The first half of a split update, and how many floats it gives the plan's `kernel`.
+    compute_terms: Callable[..., None] | None = None
+    term_count: int = 0
 
 
 @dataclass(frozen=True)
@@ -119,9 +122,7 @@ def plan_call(call: Call, types: Mapping[str, ColumnType]) -> CallPlan:
         option = _plan_option(parameter, value, types.get(parameter.name), read)
     inputs = (function.prepare(read, **arguments), truth_type, weights_type, option)
     if isinstance(function, Aggregate):
-        count = read.label_count
-        size = function.state_type.measure_size(count)
-        accumulation = Accumulation(size, count, function.update_with_answer, function.adds_counts)
+        accumulation = _plan_accumulation(function, read.label_count)
         return CallPlan(read, function.update, accumulation, *inputs)
     return CallPlan(
         read, function.kernel, function.result, *inputs, ignores_padding=function.ignores_padding
@@ -138,6 +139,18 @@ def holds_answers(column_type: ColumnType, options: Options) -> bool:
 def validate_weights_type(weights_type: ColumnType) -> None:
     if not (weights_type.is_number or weights_type.category == "text"):
         raise ColumnTypeError(t"`weights` must be a column of numbers; got {weights_type}")
+
+
+def _plan_accumulation(aggregate: Aggregate, label_count: int) -> Accumulation:
+    terms_type, compute_terms = aggregate.terms or (None, None)
+    return Accumulation(
+        aggregate.state_type.measure_size(label_count),
+        label_count,
+        aggregate.update_with_answer,
+        aggregate.adds_counts,
+        compute_terms=compute_terms,
+        term_count=terms_type.measure_size(label_count) if terms_type else 0,
+    )
 
 
 def _apply_calibrator(call: Call, column_type: ColumnType) -> Options:

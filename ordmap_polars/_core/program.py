@@ -118,17 +118,23 @@ class Program:
 def _bind_function(plan: CallPlan) -> dict[Any, Any]:
     if not isinstance(output := plan.output, Accumulation):
         compute, emit, store = ROW_KERNELS[output]
-        return {compute: plan.kernel, results.emit_result: emit, results.store_results: store}
-    emit = aggregation.emit_terms if output.gives_terms else aggregation.emit_to_state
-    bindings: dict[Any, Any] = {
-        aggregation.update_state: plan.kernel,
-        results.emit_result: emit,
-        results.store_results: results.store_nothing,
-    }
-    if output.update_with_answer and plan.read.shape is shapes.ANSWER and not output.gives_terms:
+        return {compute: plan.kernel} | _bind_output(emit, results.store_null, store)
+    if output.compute_terms:
+        return {
+            aggregation.compute_terms: output.compute_terms,
+            aggregation.update_state_with_terms: plan.kernel,
+        } | _bind_output(aggregation.emit_terms, aggregation.skip_row, aggregation.store_terms)
+    bindings: dict[Any, Any] = {aggregation.update_state: plan.kernel}
+    if output.gives_row_states:
+        return bindings | _bind_output(aggregation.emit_own_state, results.store_null)
+    if output.update_with_answer and plan.read.shape is shapes.ANSWER:
         bindings[driver.try_unrolled_path] = aggregation.add_answers
         bindings[aggregation.update_state_with_answer] = output.update_with_answer
-    return bindings
+    return bindings | _bind_output(aggregation.emit_to_state, aggregation.skip_row)
+
+
+def _bind_output(emit: Any, emit_null: Any, store: Any = results.store_nothing) -> dict[Any, Any]:
+    return {results.emit_result: emit, results.emit_null: emit_null, results.store_results: store}
 
 
 def _select_option_loader(option: RowOption | None) -> Any:
@@ -169,7 +175,7 @@ def _find_source_indices(read: ReadPlan) -> list[int] | None:
 
 def _create_layout(plan: CallPlan, output: OutputFormat, sources: list[int] | None) -> Layout:
     read, kind, option = plan.read, plan.read.kind, plan.option
-    accumulation = plan.accumulation or Accumulation(0, 0, gives_terms=True)
+    accumulation = plan.accumulation or Accumulation(0, 0, gives_row_states=True)
     root, *children = types = read.column_types
     is_struct = read.column_type.category == "struct"
     return Layout(
@@ -201,10 +207,11 @@ def _create_layout(plan: CallPlan, output: OutputFormat, sources: list[int] | No
         option_width=option.width if option else 0,
         has_option_column=option is not None and option.column_type is not None,
         weighs_by_total=kind.is_counts and accumulation.adds_counts,
-        is_aggregate=not accumulation.gives_terms,
+        emits_valid_rows_only=not (accumulation.gives_row_states or accumulation.compute_terms),
         returns_list=plan.output == LIST,
         state_size=accumulation.state_size,
         entry_count=accumulation.entry_count,
+        term_count=accumulation.term_count,
         label_width=len(output.label_values) // (read.label_count or 1),
         first_index=0 if plan.output == STEPS else output.first_index,
         result_list_storage=output.list_storage,

@@ -234,6 +234,7 @@ _AGGREGATES = (
         "An aggregate: the Ord-MAP label's errors, the proper scores and the calibration error.",
         f"{_ROW}, 'high', {_LABELS}",
         state_type=metrics.MetricsState,
+        terms=(metrics.ScoredRow, metrics.score_row),
         update=metrics.update_metrics,
         finalize=metrics.finalize_metrics,
         result_type=metrics.MetricsResult,

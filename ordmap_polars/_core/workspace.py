@@ -38,7 +38,7 @@ class Workspace:
             row_options = allocate_span(ctypes.c_double, BLOCK_SIZE * plan.option.width)
             arguments.attach(option=option_columns, row_options=row_options)
 
-        mass_count = read.read_count or MAX_LABELS
+        mass_count, term_count = read.read_count or MAX_LABELS, program.layout.term_count
         entry_count = MAX_LABELS if read.shape in (shapes.PAIRS, shapes.TEXT) else BLOCK_SIZE
         self._entry_values = entry_values = _reserve_span(ctypes.c_double, entry_count)
         self._entry_indices = _reserve_span(ctypes.c_int64, entry_count)
@@ -49,7 +49,8 @@ class Workspace:
             weights=self.weights,
             state_keys=self.state_keys,
             masses=_reserve_span(ctypes.c_double, mass_count),
-            scratch=_reserve_span(ctypes.c_double, mass_count),
+            scratch=_reserve_span(ctypes.c_double, max(mass_count, term_count)),
+            block_terms=allocate_span(ctypes.c_double, BLOCK_SIZE * term_count),
             entry_values=entry_values,
             entry_indices=self._entry_indices,
             truth_indices=allocate_span(ctypes.c_int64, BLOCK_SIZE),

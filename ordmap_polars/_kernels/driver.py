@@ -23,7 +23,7 @@ from ordmap_polars._kernels.records import (
     count_block_rows,
     get_layout,
 )
-from ordmap_polars._kernels.results import emit_result, store_null, store_results
+from ordmap_polars._kernels.results import emit_null, emit_result, store_results
 from ordmap_polars._kernels.side_inputs import load_truths, load_weights
 from ordmap_polars._kernels.validation import (
     MAX_SAFE_TOTAL,
@@ -149,7 +149,7 @@ def process_unrolled_rows(
             layout, total, label_count - layout.unrolled_length + length
         )
         is_valid &= not has_negative(masses)
-        if not layout.is_aggregate or (is_valid & is_complete):
+        if not layout.emits_valid_rows_only or (is_valid & is_complete):
             emit_result(
                 arguments, row, first_row + index, index, first_offset + index * label_count
             )
@@ -200,6 +200,5 @@ def run_batch(arguments: KernelArguments, _: int) -> None:
             if status >= codes.TOO_LONG or (status != codes.NULL and arguments.plan.is_strict):
                 arguments.status, arguments.error_row = status, row
                 return
-            if not get_layout(arguments).is_aggregate:
-                store_null(arguments, row, index)
+            emit_null(arguments, row, index)
         store_results(arguments, first_row, count)

@@ -12,6 +12,12 @@ _BASE_BITS = 0x4338000000000000
 
 
 @kernel
+def convert_index(index: int) -> float:
+    """Convert without the instruction for it, which AVX2 lacks for vectors."""
+    return create_float(_BASE_BITS + index) - create_float(_BASE_BITS)
+
+
+@kernel
 def indicate_equal(first: int, second: int) -> float:
     return select(create_float(_BASE_BITS + first) == create_float(_BASE_BITS + second), 1.0, 0.0)
 

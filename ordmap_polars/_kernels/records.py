@@ -65,13 +65,14 @@ class Layout(Record):
     option_width: int
     has_option_column: int
     weighs_by_total: int  #: whether a row's weight is multiplied by its total
-    is_aggregate: int
+    emits_valid_rows_only: int
     returns_list: int
     label_width: int  #: the bytes of one result label, or 0 for an int32 index
     first_index: int  #: what is added to such an index
     result_list_storage: int
     state_size: int  #: an aggregate's floats for each group
     entry_count: int  #: of that state
+    term_count: int  #: the floats that a split update passes from its first half to its second
     # For the unrolled path.
     unrolled_length: int  #: how many values its rows have
     unrolled_stride: int
@@ -179,6 +180,7 @@ class KernelArguments(Record):
     numbers: Span[float]
     indices: Span[int]
     upper_indices: Span[int]
+    block_terms: Span[float]  #: `term_count` such blocks
 
 
 class Row(NamedTuple):

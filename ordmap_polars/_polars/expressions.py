@@ -11,7 +11,7 @@ from ordmap_polars._core import results, shapes
 from ordmap_polars._core.calls import Call, inherit_scale, validate_chained_options
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import DataType
-from ordmap_polars._polars.steps import ArrayStep, FinalStep, GroupStep, Step, TermStep
+from ordmap_polars._polars.steps import ArrayStep, FinalStep, GroupStep, RowStateStep, Step
 from ordmap_polars._polars.unstable import pipe_with_dtype
 from ordmap_polars.exceptions import ArgumentError
 
@@ -141,18 +141,18 @@ def _plan_node(
         return step.apply(list(columns.values())), plan.read.scale
     # A state that is wider than its row is cheaper to sum in a kernel, which holds the rows.
     is_narrow = plan.accumulation.state_size <= min(plan.read.label_count, MAX_SUMMED_LABELS)
-    aggregate = (_sum_terms if is_narrow and not is_windowed else _sum_groups)(step, columns)
+    aggregate = (_sum_row_states if is_narrow and not is_windowed else _sum_groups)(step, columns)
     name = columns["p"].meta.output_name(raise_if_undetermined=False)  # pl.element() has none
     return aggregate.alias(name or ""), plan.read.scale
 
 
-def _sum_terms(step: Step, columns: dict[str, pl.Expr]) -> pl.Expr:
-    terms = TermStep(step.call, step.dtypes).apply(list(columns.values()))
+def _sum_row_states(step: Step, columns: dict[str, pl.Expr]) -> pl.Expr:
+    states = RowStateStep(step.call, step.dtypes).apply(list(columns.values()))
     # Plain sums keep memory constant, and a wildcard shares one run of the kernel among them.
     # To save bytes, a streaming group_by would still run it for each sum, 4,096 rows at a time.
     # It does store whatever feeds a step that is not elementwise, such as this `first`.
-    terms = pl.coalesce(terms, pl.lit(None).first())
-    return FinalStep(step.call, step.dtypes).apply([pl.concat_arr(terms.struct.field("*").sum())])
+    states = pl.coalesce(states, pl.lit(None).first())
+    return FinalStep(step.call, step.dtypes).apply([pl.concat_arr(states.struct.field("*").sum())])
 
 
 def _sum_groups(step: Step, columns: dict[str, pl.Expr]) -> pl.Expr:

@@ -56,10 +56,10 @@ class Output:
 
     def __init__(self, plan: CallPlan) -> None:
         field, scale = plan.output, plan.read.scale
-        self._has_terms = isinstance(field, Accumulation)
+        self._has_row_states = isinstance(field, Accumulation)
         if isinstance(field, Accumulation):
-            terms = (Field(ValueType.NUMBER, str(index)) for index in range(field.state_size))
-            field = Field(ValueType.STRUCT, children=tuple(terms))
+            sums = (Field(ValueType.NUMBER, str(index)) for index in range(field.state_size))
+            field = Field(ValueType.STRUCT, children=tuple(sums))
         self._field, self._scale = field, scale
         labels = create_label_series(scale) if scale and field.has_labels else None
         # The kernel writes a number itself. Only a gather builds an Enum quickly.
@@ -114,7 +114,7 @@ class Output:
             field.name: create_array(self._arrow_type, buffer.slice(index * second_offset))
             for index, field in enumerate(fields)
         }
-        if self._has_terms:
+        if self._has_row_states:
             return pl.Series("", pa.StructArray.from_arrays(arrays.values(), arrays))
         columns = pl.DataFrame({name: self._convert_scalars(x) for name, x in arrays.items()})
         structs = columns.to_struct()

@@ -32,7 +32,7 @@ class Step:
 
     @cached_property
     def executor(self) -> Executor:
-        return _create_executor(self.call, self.dtypes, isinstance(self, TermStep))
+        return _create_executor(self.call, self.dtypes, isinstance(self, RowStateStep))
 
     @property
     def dtype(self) -> pl.DataType:
@@ -58,7 +58,7 @@ class ArrayStep(Step):
         return super().__call__(columns).list.to_array(self.executor.plan.read.label_count)
 
 
-class TermStep(Step):
+class RowStateStep(Step):
     """Gives each row its own state of an aggregate, as a struct."""
 
     @property
@@ -93,8 +93,8 @@ class GroupStep(FinalStep):
 
 
 @lru_cache(maxsize=64)  # on a small frame, planning costs more than the rows do
-def _create_executor(call: Call, dtypes: InputDtypes, gives_terms: bool) -> Executor:
+def _create_executor(call: Call, dtypes: InputDtypes, gives_row_states: bool) -> Executor:
     plan = plan_call(call, {name: describe_dtype(dtype) for name, dtype in dtypes})
-    if gives_terms and plan.accumulation:
-        plan = replace(plan, output=replace(plan.accumulation, gives_terms=True))
+    if gives_row_states and plan.accumulation:
+        plan = replace(plan, output=replace(plan.accumulation, gives_row_states=True))
     return Executor(plan)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ordmap_polars._compiler.language import RecordValue
-from ordmap_polars._kernels.statistics.metrics import MetricsState
+from ordmap_polars._kernels.statistics.metrics import MetricsState, ScoredRow, score_row
 from ordmap_polars._statistics.accumulators import (
     create_row_accumulator,
     create_sample_accumulator,
@@ -15,9 +15,7 @@ from ordmap_polars._statistics.cells import Cells
 from ordmap_polars._statistics.kernels.scores import (
     PairingState,
     PairingTask,
-    ScoredRow,
     run_pairing,
-    write_scored_row,
 )
 from ordmap_polars._statistics.table_input import (
     TableInput,
@@ -56,7 +54,7 @@ def _create_accumulator(
     row_size = ScoredRow.measure_size(label_count)
     scorers = [
         create_row_accumulator(
-            table_input, item, write_scored_row, row_size, parameters, entry_count=label_count
+            table_input, item, score_row, row_size, parameters, entry_count=label_count
         )
         for item in table_input.items
     ]

@@ -151,7 +151,7 @@ def test_every_numeric_type_is_read_from_every_container(engine, dtype):
     [
         ([10, -3, 7], -3),
         ([0.5, 1.5, 2], 1.5),
-        (["it's", "'); DROP TABLE t; --", ""], "'); DROP TABLE t; --"),
+        (["it's", "'); DROP TABLE t; --", "\\"], "'); DROP TABLE t; --"),
     ],
 )
 def test_labels_are_returned_unchanged(engine, labels, expected):

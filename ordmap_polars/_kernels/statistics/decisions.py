@@ -7,7 +7,6 @@ from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Span, kernel
 from ordmap_polars._compiler.states import State
 from ordmap_polars._kernels.indicators import indicate_at_most, indicate_equal
-from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.validation import sum_masses
 
 
@@ -37,15 +36,16 @@ def score_error(error: int) -> tuple[float, float, float]:
 
 
 @kernel
-def add_decision(row: Row, predicted_index: int, state: DecisionState) -> None:
-    weight = row.weight
-    error, is_exact, is_within_one = score_error(abs(predicted_index - row.truth_index))
+def add_decision(
+    truth_index: int, predicted_index: int, weight: float, state: DecisionState
+) -> None:
+    error, is_exact, is_within_one = score_error(abs(predicted_index - truth_index))
     state.weight_if_exact += weight * is_exact
     state.weight_if_within_one += weight * is_within_one
     state.squared_error_sum += weight * error * error
-    state.weights_by_truth[row.truth_index] += weight
+    state.weights_by_truth[truth_index] += weight
     state.weights_by_prediction[predicted_index] += weight
-    state.errors_by_truth[row.truth_index] += weight * error
+    state.errors_by_truth[truth_index] += weight * error
 
 
 @kernel

@@ -6,13 +6,13 @@ from ordmap_polars._compiler.language import Record, Span, kernel
 from ordmap_polars._compiler.states import State
 from ordmap_polars._constants import TIE_TOLERANCE
 from ordmap_polars._kernels.aggregation import Count
-from ordmap_polars._kernels.functions.quantiles import TieParameters, find_median
+from ordmap_polars._kernels.functions.quantiles import TieParameters, compute_median
 from ordmap_polars._kernels.functions.scores import (
     compute_brier,
     compute_log_loss,
     compute_rps,
 )
-from ordmap_polars._kernels.indicators import indicate_at_most
+from ordmap_polars._kernels.indicators import convert_index, indicate_at_most
 from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.statistics.decisions import (
     DecisionState,
@@ -22,6 +22,17 @@ from ordmap_polars._kernels.statistics.decisions import (
 from ordmap_polars._kernels.validation import sum_masses
 
 BIN_COUNT = 10
+
+
+class ScoredRow(State):
+    is_scored: float  #: 1, or 0 for a row that a table leaves out
+    weight: float
+    truth_index: float
+    predicted_index: float
+    rps: float
+    log_loss: float
+    brier: float
+    cumulative_probabilities: Span[float]
 
 
 class MetricsState(State):
@@ -56,29 +67,31 @@ def find_bin(probability: float, bin_count: int) -> int:
 
 
 @kernel
-def add_scored_row(
-    row: Row, predicted_index: int, scores: tuple[float, float, float], state: MetricsState
-) -> None:
-    """`scores` is the row's `rps`, `log_loss` and `brier`."""
-    rps, log_loss, brier = scores
-    state.row_count += 1.0
-    state.rps_sum += row.weight * rps
-    state.log_loss_sum += row.weight * log_loss
-    state.brier_sum += row.weight * brier
-    add_decision(row, predicted_index, state.decisions)
+def score_row(row: Row, parameters: TieParameters, scored: ScoredRow) -> None:
+    scored.is_scored, scored.weight = 1.0, row.weight
+    scored.truth_index = convert_index(row.truth_index)
+    scored.predicted_index = convert_index(compute_median(row, parameters))
+    scored.rps = compute_rps(row, parameters)
+    scored.log_loss = compute_log_loss(row, parameters)
+    scored.brier = compute_brier(row, parameters)
     inverse, cumulative = 1 / row.total, 0.0
-    for index in range(len(row.masses) - 1):
+    for index in range(len(row.masses)):
         cumulative += row.masses[index]
-        predicted = cumulative * inverse
-        residual = predicted - indicate_at_most(row.truth_index, index)
-        state.residuals[index * BIN_COUNT + find_bin(predicted, BIN_COUNT)] += row.weight * residual
+        scored.cumulative_probabilities[index] = cumulative * inverse
 
 
 @kernel
-def update_metrics(row: Row, parameters: TieParameters, state: MetricsState) -> None:
-    rps, brier = compute_rps(row, parameters), compute_brier(row, parameters)
-    scores = rps, compute_log_loss(row, parameters), brier
-    add_scored_row(row, find_median(row, parameters.tie_offset), scores, state)
+def update_metrics(scored: ScoredRow, state: MetricsState) -> None:
+    weight, truth_index = scored.weight, int(scored.truth_index)
+    state.row_count += 1.0
+    state.rps_sum += weight * scored.rps
+    state.log_loss_sum += weight * scored.log_loss
+    state.brier_sum += weight * scored.brier
+    add_decision(truth_index, int(scored.predicted_index), weight, state.decisions)
+    for index in range(len(scored.cumulative_probabilities) - 1):
+        predicted = scored.cumulative_probabilities[index]
+        residual = predicted - indicate_at_most(truth_index, index)
+        state.residuals[index * BIN_COUNT + find_bin(predicted, BIN_COUNT)] += weight * residual
 
 
 @kernel

@@ -49,8 +49,8 @@ class ConfusionState(State):
 @kernel
 def update_comparison(row: Row, parameters: TieParameters, state: ComparisonState) -> None:
     mode, median = find_mode(row), compute_median(row, parameters)
-    add_decision(row, mode, state.map_decisions)
-    add_decision(row, median, state.ordmap_decisions)
+    add_decision(row.truth_index, mode, row.weight, state.map_decisions)
+    add_decision(row.truth_index, median, row.weight, state.ordmap_decisions)
     map_error, map_is_exact, map_is_within_one = score_error(abs(mode - row.truth_index))
     error, is_exact, is_within_one = score_error(abs(median - row.truth_index))
     add_totals(state.differences.totals, row.weight, 1.0)

@@ -1,4 +1,4 @@
-"""Scores each model's rows, and adds up the rows that all models scored."""
+"""Adds up the rows that all models scored."""
 
 from typing import Annotated
 
@@ -13,27 +13,13 @@ from ordmap_polars._compiler.language import (
     unrolled_kernel,
 )
 from ordmap_polars._compiler.states import State
-from ordmap_polars._kernels.functions.quantiles import TieParameters, compute_median
-from ordmap_polars._kernels.functions.scores import compute_brier, compute_log_loss, compute_rps
-from ordmap_polars._kernels.records import Row
 from ordmap_polars._kernels.statistics.decisions import score_error
-from ordmap_polars._kernels.statistics.metrics import MetricsState, add_scored_row
+from ordmap_polars._kernels.statistics.metrics import MetricsState, ScoredRow, update_metrics
 from ordmap_polars._kernels.statistics.moments import MomentSums, Totals, add_moments, add_totals
 
 #: The metrics that are means over rows, in the order of `list_scores`.
 SCORE_NAMES = ("mae", "accuracy", "within_one", "rps", "log_loss", "brier")
 SCORE_COUNT = len(SCORE_NAMES)
-
-
-class ScoredRow(State):
-    is_scored: float  #: 1, or 0 for a row that is left out
-    weight: float
-    truth_index: float
-    predicted_index: float
-    rps: float
-    log_loss: float
-    brier: float
-    probabilities: Span[float]
 
 
 class PairedSums(State):
@@ -68,18 +54,6 @@ def view_scored_row(address: int, entry_count: int) -> ScoredRow: ...
 def view_pairing_state(address: int, entry_count: int) -> PairingState: ...
 @reinterpret
 def view_metrics_state(address: int, entry_count: int) -> MetricsState: ...
-
-
-@kernel
-def write_scored_row(row: Row, parameters: TieParameters, output: ScoredRow) -> None:
-    output.is_scored, output.weight, output.truth_index = 1.0, row.weight, row.truth_index
-    output.predicted_index = compute_median(row, parameters)
-    output.rps = compute_rps(row, parameters)
-    output.log_loss = compute_log_loss(row, parameters)
-    output.brier = compute_brier(row, parameters)
-    inverse = 1 / row.total
-    for index in range(len(row.masses)):
-        output.probabilities[index] = row.masses[index] * inverse
 
 
 @kernel
@@ -121,16 +95,11 @@ def update_pairing(task: PairingTask, row_index: int, sums: Span[float]) -> None
 
 @kernel
 def update_model_metrics(task: PairingTask, row_index: int, sums: Span[float]) -> None:
-    size, no_option = task.metrics_state_size, slice_span(sums, 0, 0)
+    size = task.metrics_state_size
     for model_index in range(task.model_count):
         scored = get_scored_row(task, model_index, row_index)
         address = get_address(slice_span(sums, model_index * size, size))
-        add_scored_row(
-            Row(scored.probabilities, 1.0, no_option, int(scored.truth_index), scored.weight),
-            int(scored.predicted_index),
-            (scored.rps, scored.log_loss, scored.brier),
-            view_metrics_state(address, task.label_count),
-        )
+        update_metrics(scored, view_metrics_state(address, task.label_count))
 
 
 @kernel
