@@ -333,19 +333,24 @@ CREATE OR REPLACE TEMP MACRO _ordmap_classify_spelling(parsed) AS invoke(
         ELSE if(count_ > 2 OR list_count(parsed.letters) = count_, 'sorted', 'undirected') END,
     list_filter(parsed.numbers, lambda number_: number_ IS NOT NULL), len(parsed.names));
 
+CREATE OR REPLACE TEMP MACRO _ordmap_graded_pattern() AS
+    '\b(sure|applicable|appl|available|known|reported|response)';
+
 -- Whether each name is a non-response, also without the words that all share. "No response" is a
 -- point of a scale that has "Partial response".
 CREATE OR REPLACE TEMP MACRO _ordmap_flag_non_responses(names) AS invoke(
     lambda texts_, words_: invoke(
         lambda flags_, terms_: invoke(
             lambda graded_: list_transform(flags_, lambda flag_, i_:
-                flag_ AND NOT list_has_any(terms_[i_], graded_)),
+                flag_ AND (NOT list_has_any(terms_[i_], graded_) OR regexp_matches(
+                    regexp_replace(words_[i_], _ordmap_graded_pattern(), '', 'g'),
+                    _ordmap_non_response_pattern()))),
             list_distinct(flatten(list_filter(terms_, lambda t_, i_: NOT flags_[i_])))),
         list_transform(_ordmap_strip_common_words(words_), lambda stem_, i_: texts_[i_] = ''
             OR true IN list_transform([stem_, words_[i_]], lambda text_:
                 regexp_matches(text_, _ordmap_non_response_pattern()))),
         list_transform(words_, lambda text_:
-            regexp_extract_all(text_, '\b(sure|appl|available|known|reported|response)', 1))),
+            regexp_extract_all(text_, _ordmap_graded_pattern(), 1))),
     names, list_transform(names, lambda name_: _ordmap_extract_plain_words(name_)));
 
 -- The integers in which names differ, unless they have a unit, as in `8 mg`.

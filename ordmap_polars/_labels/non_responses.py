@@ -41,7 +41,7 @@ _WHOLE_LABELS = (
 )
 NON_RESPONSE_PATTERN = rf"\b({'|'.join(_PHRASES.values())})\b|^({_WHOLE_LABELS})$"
 # "No response" is the lowest point of a scale that has "Partial response".
-GRADED_TERM_PATTERN = r"\b(sure|appl|available|known|reported|response)"
+GRADED_TERM_PATTERN = r"\b(sure|applicable|appl|available|known|reported|response)"
 # ESS and NHANES fill a code's width with one digit; GSS and ANES count down from 99 or 999.
 HIGH_CODE_PATTERN = "9+[4-9]|55+|66+|77+|88+"
 
@@ -71,7 +71,7 @@ def find_non_responses(scale: Scale) -> tuple[set[int], set[int]]:
 
 
 def _find_by_name(names: Sequence[str]) -> set[int]:
-    """A name also counts without the words that all names start or end with."""
+    """Return the indices of the non-responses, also behind the words that all names share."""
     stems = strip_common_words([*map(_extract_plain_words, names)])
     indices = {
         index
@@ -82,7 +82,15 @@ def _find_by_name(names: Sequence[str]) -> set[int]:
         return indices
     responses = (name for index, name in enumerate(names) if index not in indices)
     terms = {term for name in responses for term in _find_graded_terms(name)}
-    return {index for index in indices if terms.isdisjoint(_find_graded_terms(names[index]))}
+    return {
+        index
+        for index in indices
+        if terms.isdisjoint(_find_graded_terms(names[index]))
+        # "Don't know/Not sure" stays a non-response beside "Very sure".
+        or _matches_non_response(
+            re.sub(GRADED_TERM_PATTERN, "", _extract_plain_words(names[index]))
+        )
+    }
 
 
 @lru_cache(maxsize=LABEL_CACHE_SIZE)

@@ -50,6 +50,17 @@ def test_a_non_response_is_refused_at_either_end(name):
     assert get_suggested_missing(infer_scale, ["Disagree", name, "Agree"], "fields", None) == [name]
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Not sure at all", "Very sure", "Don't know/Not sure"],
+        ["Does not apply", "Applies fully", "Not applicable"],
+    ],
+)
+def test_a_graded_phrase_does_not_exempt_another_non_response(labels):
+    assert get_suggested_missing(validate, labels) == labels[-1:]
+
+
 def test_only_one_non_response_can_be_a_midpoint():
     assert len(validate(["No", "Not sure", "Yes"])) == 3
     labels = ["Worse", "Better", "Refused", "Not sure", "Never attended"]

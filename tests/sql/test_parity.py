@@ -10,7 +10,7 @@ from support.public_scales import read_public_scales
 from ordmap_polars._labels.common_scales import COMMON_SCALES, MODIFIER_STRENGTHS
 from ordmap_polars._labels.fields import match_fields, validate_field_classes
 from ordmap_polars._labels.inference import infer_scale, require_ascending
-from ordmap_polars._labels.non_responses import NON_RESPONSE_PATTERN
+from ordmap_polars._labels.non_responses import GRADED_TERM_PATTERN, NON_RESPONSE_PATTERN
 from ordmap_polars._labels.pairs import select_pair_fields, select_pair_kind
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._labels.validation import validate_scale
@@ -28,7 +28,7 @@ VOCABULARIES = [
     ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Agree strongly"],
     ["low", "High", "Don\u2019t know", "N/A", "Refused", "Not sure", "other", "Can't say"],
     ["Very easy", "Somewhat easy", "Easy", "Neither", "Hard", "A little hard", "Very hard"],
-    ["Not sure at all", "Not very sure", "Pretty sure", "Very sure", "Not at all", "A lot"],
+    ["Not sure at all", "Not very sure", "Pretty sure", "Very sure", "DK/Not sure", "A lot"],
     ["Weiß nicht", "NS/NC", "No response", "Partial response", "N0", "N1a", "Não sabe", " "],
     ["bas", "élevé", "Moyen", "Zinc", "bronze", "gold"],
     ["1-5", "6-10", "11-20", "21 or more", "None", "$5,000", "10 minutes", "2 hours", "3 days"],
@@ -236,8 +236,8 @@ def test_pair_field_selection(connection, kind):
 
 
 def test_non_response_patterns_are_identical(connection):
-    query = "SELECT _ordmap_non_response_pattern()"
-    assert fetch_column(connection, query) == [NON_RESPONSE_PATTERN]
+    query = "SELECT _ordmap_non_response_pattern() || _ordmap_graded_pattern()"
+    assert fetch_column(connection, query) == [NON_RESPONSE_PATTERN + GRADED_TERM_PATTERN]
 
 
 def test_common_scales_are_identical(connection):
