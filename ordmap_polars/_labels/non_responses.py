@@ -44,6 +44,7 @@ NON_RESPONSE_PATTERN = rf"\b({'|'.join(_PHRASES.values())})\b|^({_WHOLE_LABELS})
 GRADED_TERM_PATTERN = r"\b(sure|applicable|appl|available|known|reported|response)"
 # ESS and NHANES fill a code's width with one digit; GSS and ANES count down from 99 or 999.
 HIGH_CODE_PATTERN = "9+[4-9]|55+|66+|77+|88+"
+_MAX_ANSWER_CODE = 100  #: larger codes are identifiers, such as those of tokens
 
 
 def is_non_response(value: object) -> bool:
@@ -147,7 +148,7 @@ def _find_distant_codes(codes: set[int]) -> set[int]:
     high = {code for code in codes if _is_high_code(code)}
     negative = {code for code in codes if code < 0}
     others = codes - high - negative
-    if len(others) < 2:
+    if len(others) < 2 or max(others) > _MAX_ANSWER_CODE:
         return set()
     mirrored = {-code for code in others if code}
     if {-1, 0} <= codes:

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from typing import Any, Literal
 lazy from decimal import Decimal
 lazy from difflib import get_close_matches
-lazy from numbers import Integral, Real
+lazy from numbers import Real
 
-from ordmap_polars._constants import MAX_LABELS
 from ordmap_polars._labels.common_scales import rank_phrases
+from ordmap_polars._labels.parsing import parse_items, validate_distinct, validate_one_type
 from ordmap_polars._labels.spelling import (
     extract_words,
     find_numbers,
@@ -20,7 +19,7 @@ from ordmap_polars._labels.spelling import (
     normalize_label,
     parse_integer,
 )
-from ordmap_polars.exceptions import ArgumentError, LimitError, ScaleError
+from ordmap_polars.exceptions import ArgumentError, ScaleError
 
 type Label = str | int | float
 type Labels = Iterable[Any] | Mapping[Any, Any]
@@ -192,14 +191,14 @@ def parse_labels(value: object, argument: str) -> Scale:
             t"`{argument}` must be an ordered list of strings or numbers; got {value!r}"
         )
     if argument == "missing":
-        return Scale(tuple(dict.fromkeys(_parse_items(value, argument))))
+        return Scale(tuple(dict.fromkeys(parse_items(value, argument))))
     if isinstance(value, Set):
         raise ArgumentError(
             t"`{argument}` must be an ordered list, but a set has no order; got {value!r}"
         )
-    labels = _parse_items(value, argument)
-    _validate_one_type(labels, argument)
-    _validate_distinct(labels, argument)
+    labels = parse_items(value, argument)
+    validate_one_type(labels, argument)
+    validate_distinct(labels, argument)
     return Scale(labels)
 
 
@@ -217,10 +216,10 @@ def _are_distinct_points(first: str, second: str) -> bool:
 
 
 def _parse_value_labels(mapping: Mapping[Any, Any]) -> Scale:
-    codes, names = _parse_items(mapping.keys(), "labels"), _parse_items(mapping.values(), "labels")
-    _validate_one_type(names, "labels")
-    _validate_distinct(codes, "labels")
-    _validate_distinct(tuple(map(str, codes)), "labels")
+    codes, names = parse_items(mapping.keys(), "labels"), parse_items(mapping.values(), "labels")
+    validate_one_type(names, "labels")
+    validate_distinct(codes, "labels")
+    validate_distinct(tuple(map(str, codes)), "labels")
     first_codes: dict[Label, Label] = {}
     for code, name in zip(codes, names, strict=True):
         first_codes.setdefault(name, code)
@@ -234,37 +233,3 @@ def _parse_value_labels(mapping: Mapping[Any, Any]) -> Scale:
                 t"could mean either. Pass a list of the labels that the data holds"
             )
     return Scale(name_scale.labels, tuple(first_codes.values()), entries=entries)
-
-
-def _validate_one_type(labels: tuple[Label, ...], argument: str) -> None:
-    if len({isinstance(label, str) for label in labels}) > 1:
-        raise ArgumentError(t"`{argument}` mixes strings and numbers; use one type: {labels!r}")
-
-
-def _validate_distinct(labels: tuple[Label, ...], argument: str) -> None:
-    if not labels:
-        raise ArgumentError(t"`{argument}` must hold from 1 to {MAX_LABELS:,} labels")
-    if len(set(labels)) < len(labels):
-        repeated = [label for label, count in Counter(labels).items() if count > 1]
-        raise ArgumentError(t"`{argument}` must be distinct, but repeats {repeated!r}")
-
-
-def _parse_items(items: Iterable[object], argument: str) -> tuple[Label, ...]:
-    labels = tuple(_parse_label(item, argument) for item in islice(items, MAX_LABELS + 1))
-    if len(labels) > MAX_LABELS:
-        raise LimitError(t"`{argument}` must hold from 1 to {MAX_LABELS:,} labels")
-    return labels
-
-
-def _parse_label(item: object, argument: str) -> Label:
-    if type(item) is int:  # the abstract base classes below are slow
-        return item
-    if isinstance(item, str):
-        return str.__str__(item)  # a plain str, also for a NumPy string or a str Enum
-    if not isinstance(item, bool):
-        if isinstance(item, Integral):
-            return int(item)
-        if isinstance(item, Real | Decimal) and math.isfinite(item):
-            # Through text, so that a float32 0.1 is 0.1. A Fraction's text is not a float's.
-            return float(item) if "/" in str(item) else float(str(item))
-    raise ArgumentError(t"`{argument}` must hold strings or finite numbers; got {item!r}")
