@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from string import ascii_uppercase
 
 import numpy as np
@@ -16,8 +16,10 @@ from ordmap_polars._statistics.cells import (
     sort_keys,
 )
 from ordmap_polars._statistics.key_index import select_columns
-from ordmap_polars._statistics.survey_sums import SurveySums, aggregate_item_sets
+from ordmap_polars._statistics.label_sums import LabelSums
+from ordmap_polars._statistics.survey_sums import SurveySums, aggregate_item_sets, view_item_states
 from ordmap_polars._statistics.table_input import TableInput
+from ordmap_polars._statistics.variance import Domains, join_domains
 from ordmap_polars.exceptions import ArgumentError, LimitError
 
 TOTAL = "Total"
@@ -35,13 +37,53 @@ class Break:
     name: str
     values: list[str]
     letters: list[str]  #: empty for the Total
-    survey: SurveySums
-    #: By `by` group and value, the index of the survey's group, or -1 where there is none.
+    #: By `by` group and value, the index of a group of its section, or -1 where there is none.
     group_indices: Array
 
 
-def aggregate_breaks(table_input: TableInput, allows_single_cluster: bool) -> list[Break]:
-    """Return the Total, and then each break, from one pass."""
+@dataclass(frozen=True)
+class Section:
+    """Consecutive breaks that are estimated together, as they come from one set of cells."""
+
+    breaks: list[Break]
+    parts: list[SurveySums]  #: for each break
+
+    @cached_property
+    def _domains(self) -> Domains:
+        return join_domains([part.domains for part in self.parts])
+
+    @cached_property
+    def column_pairs(self) -> tuple[Array, Array, Array]:
+        """Each pair of one break's groups, as two arrays of indices among the section's groups, and
+        the index at which each break's pairs stop."""
+        sizes = [len(entry.values) for entry in self.breaks]
+        pairs = [
+            np.add(np.triu_indices(size, 1), start)
+            for size, start in zip(sizes, np.cumsum(sizes) - sizes, strict=True)
+        ]
+        firsts, seconds = np.hstack(pairs)
+        return firsts, seconds, np.cumsum([entry.shape[1] for entry in pairs])
+
+    def load_item(self, index: int) -> LabelSums:
+        """Return an item's sums, with the groups of each break in turn."""
+        domains = self._domains
+        floats = np.vstack([part.cells.load_states(index) for part in self.parts])
+        return LabelSums(domains, view_item_states(self.parts[0].table_input, index, floats))
+
+
+@dataclass(frozen=True)
+class Banner:
+    table_input: TableInput
+    by_keys: pl.DataFrame
+    sections: list[Section]
+
+    @property
+    def breaks(self) -> list[Break]:
+        """The Total, and then each break."""
+        return [entry for section in self.sections for entry in section.breaks]
+
+
+def aggregate_banner(table_input: TableInput, allows_single_cluster: bool) -> Banner:
     names = list(table_input.break_names.values())
     if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
         raise ArgumentError(
@@ -51,14 +93,23 @@ def aggregate_breaks(table_input: TableInput, allows_single_cluster: bool) -> li
     surveys = aggregate_item_sets(
         table_input, allows_single_cluster, plan_groups=partial(_pack_breaks, table_input)
     )
-    total = surveys[0].regroup(regroup_cells(surveys[0].cells, by_names))
-    breaks = [Break(TOTAL, [TOTAL], [], total, np.arange(total.cells.group_count)[:, None])]
-    for key, name in table_input.break_names.items():
-        joint = next(survey for survey in surveys if key in survey.cells.keys)
-        survey = joint.regroup(regroup_cells(joint.cells, [*by_names, key]))
-        letter_count = sum(len(entry.letters) for entry in breaks)
-        breaks.append(_create_break(name, survey, total.cells.group_count, letter_count))
-    return breaks
+    total = regroup_cells(surveys[0].cells, by_names)
+    family_count, letter_count, sections = total.cells.group_count, 0, []
+    for survey in surveys:
+        regroupings, breaks = [], []
+        if not sections:
+            regroupings.append(total)
+            breaks.append(Break(TOTAL, [TOTAL], [], np.arange(family_count)[:, None]))
+        for key in survey.cells.group_names[len(by_names) :]:
+            first_group = sum(entry.cells.group_count for entry in regroupings)
+            regroupings.append(regroup_cells(survey.cells, [*by_names, key]))
+            name, keys = table_input.break_names[key], regroupings[-1].cells.group_keys
+            values, group_indices = _index_groups(name, keys, family_count, first_group)
+            letters = [_format_letter(letter_count + index) for index in range(len(values))]
+            letter_count += len(letters)
+            breaks.append(Break(name, values, letters, group_indices))
+        sections.append(Section(breaks, list(map(survey.regroup, regroupings))))
+    return Banner(table_input, total.cells.group_keys, sections)
 
 
 def _pack_breaks(table_input: TableInput, rows: pl.DataFrame) -> list[list[str]]:
@@ -79,8 +130,10 @@ def _pack_breaks(table_input: TableInput, rows: pl.DataFrame) -> list[list[str]]
     return [[*by_names, *keys] for keys in key_sets]
 
 
-def _create_break(name: str, survey: SurveySums, family_count: int, first_letter: int) -> Break:
-    keys = survey.cells.group_keys
+def _index_groups(
+    name: str, keys: pl.DataFrame, family_count: int, first_group: int
+) -> tuple[list[str], Array]:
+    """Return a break's values, and its `group_indices`."""
     *by_names, key = keys.columns
     value_indices, distinct = sort_keys(keys, [key])
     values = distinct[key].drop_nulls()  # a null sorts last
@@ -90,11 +143,17 @@ def _create_break(name: str, survey: SurveySums, family_count: int, first_letter
             t"them into fewer groups, or pass the column as `by`"
         )
     group_indices = np.full((family_count, len(distinct)), -1)
-    group_indices[index_sorted_keys(keys, by_names)[0], value_indices] = np.arange(len(keys))
-    has_text_form = not (values.dtype.is_nested() or values.dtype in (pl.Duration, pl.Binary))
-    texts = values.cast(pl.String) if has_text_form else map(str, values.to_list())
-    letters = [_format_letter(first_letter + index) for index in range(len(values))]
-    return Break(name, list(texts), letters, survey, group_indices[:, : len(values)])
+    family_indices, _ = index_sorted_keys(keys, by_names)
+    group_indices[family_indices, value_indices] = first_group + np.arange(len(keys))
+    return _format_values(values), group_indices[:, : len(values)]
+
+
+def _format_values(values: pl.Series) -> list[str]:
+    if values.dtype.is_nested() or values.dtype in (pl.Duration, pl.Binary):  # which have no cast
+        return list(map(str, values.to_list()))
+    texts = values.cast(pl.String)
+    # SPSS stores every code as a float.
+    return (texts.str.strip_suffix(".0") if values.dtype.is_float() else texts).to_list()
 
 
 def _format_letter(index: int) -> str:

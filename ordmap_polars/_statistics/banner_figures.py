@@ -1,16 +1,18 @@
 """One item's figures in a banner table: estimates, bases and significance letters."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ordmap_polars._core.summaries import SUMMARY_NAMES, Summaries
 from ordmap_polars._statistics.arrays import Array, divide
-from ordmap_polars._statistics.banner import Break
+from ordmap_polars._statistics.banner import Banner, Section
 from ordmap_polars._statistics.differences import Contrasts, adjust_by_holm, estimate_differences
 from ordmap_polars._statistics.kernels.variance import VarianceTask
 from ordmap_polars._statistics.moments import join_moments
 from ordmap_polars._statistics.survey_sums import count_answers, is_observed
+from ordmap_polars._statistics.table_input import TableInput
 from ordmap_polars._statistics.variance import Estimates, linearize_means
 
 #: Equal weights can give an effective sample size this far below the row count, relatively.
@@ -48,22 +50,24 @@ class BannerRows:
         )
 
 
-def compute_figures(
-    banner: list[Break], rows: BannerRows, settings: BannerSettings
-) -> dict[str, Array]:
+def compute_figures(banner: Banner, rows: BannerRows, settings: BannerSettings) -> dict[str, Array]:
     """Return the table's columns, each by `by` group, row and group of any break."""
-    parts = [_compute_break_figures(entry, rows, settings) for entry in banner]
+    parts = [
+        _compute_section_figures(banner.table_input, section, rows, settings)
+        for section in banner.sections
+    ]
     return {
         name: np.concatenate([part[name] for part in parts], axis=1).swapaxes(1, 2)[:, rows.order]
         for name in parts[0]
     }
 
 
-def _compute_break_figures(
-    entry: Break, rows: BannerRows, settings: BannerSettings
+def _compute_section_figures(
+    table_input: TableInput, section: Section, rows: BannerRows, settings: BannerSettings
 ) -> dict[str, Array]:
-    """Return arrays by `by` group, group of the break and value."""
-    sums, table_input = entry.survey.load_item(rows.item_index), entry.survey.table_input
+    """Return arrays by `by` group, group of any of the section's breaks, and value."""
+    sums = section.load_item(rows.item_index)
+    group_indices = np.hstack([entry.group_indices for entry in section.breaks])
     moments = join_moments(sums.compute_share_moments(), sums.compute_moments(rows.coefficients))
     estimates, linearization = linearize_means(sums.domains, moments)
     item, totals, limits = (
@@ -77,7 +81,7 @@ def _compute_break_figures(
     def arrange(array: Array, absent: float) -> Array:
         padded = np.full((len(means) + 1, means.shape[1]), absent)
         padded[:-1] = array
-        return np.asarray(padded[entry.group_indices])
+        return np.asarray(padded[group_indices])
 
     row_counts = count_answers(table_input, item, arrange(totals.row_count, 0.0))
     sizes = arrange(np.nan_to_num(divide(totals.weight**2, totals.squared_weight)), 0.0)
@@ -86,11 +90,10 @@ def _compute_break_figures(
     bases = np.where(np.isnan(sizes), row_counts, sizes)
     is_suppressed = bases < settings.min_size * (1 - _SIZE_TOLERANCE)
     is_tested = ~is_suppressed[..., 0] & (sizes[..., 0] > 0)
-    higher_than = np.full(sizes.shape, "", object)
-    if len(entry.letters) > 1:
-        exceeds = _test_pairs(entry, is_tested, estimates, linearization, limits, settings)
-        for index, letter in enumerate(entry.letters):
-            higher_than[exceeds[:, :, index]] += letter
+    tested_groups = np.where(is_tested, group_indices, -1)
+    higher_than = _find_exceeded_letters(
+        section, tested_groups, estimates, linearization, limits, settings.confidence
+    )
     return {
         "estimate": np.where(is_suppressed, np.nan, arrange(means, np.nan)),
         "se": np.where(is_suppressed, np.nan, arrange(estimates.standard_error, np.nan)),
@@ -101,27 +104,38 @@ def _compute_break_figures(
     }
 
 
-def _test_pairs(
-    entry: Break,
-    is_tested: Array,
+def _find_exceeded_letters(
+    section: Section,
+    tested_groups: Array,
     estimates: Estimates,
     linearization: VarianceTask,
     limits: tuple[Array, Array],
-    settings: BannerSettings,
+    confidence: float,
 ) -> Array:
-    """Return whether a group exceeds another, by `by` group, group, other group and value."""
-    firsts, seconds = np.triu_indices(len(entry.letters), 1)
-    is_paired = is_tested[:, firsts] & is_tested[:, seconds]
-    first_groups, second_groups = (entry.group_indices[:, x][is_paired] for x in (firsts, seconds))
+    """`tested_groups` is by `by` group and column, with -1 for a group that is not tested."""
+    firsts, seconds, stops = section.column_pairs
+    is_paired = (tested_groups[:, firsts] >= 0) & (tested_groups[:, seconds] >= 0)
+    first_groups, second_groups = (tested_groups[:, x][is_paired] for x in (firsts, seconds))
     differences = estimates.estimate[first_groups] - estimates.estimate[second_groups]
     contrasts = Contrasts(first_groups, second_groups, differences, limits, limits[1] - limits[0])
-    tests = estimate_differences(linearization, contrasts, settings.confidence)
+    tests = estimate_differences(linearization, contrasts, confidence)
 
-    shape = (*is_paired.shape, differences.shape[1])
-    p_values, signs = np.full(shape, np.nan), np.zeros(shape)
-    p_values[is_paired] = tests.compute_p_values()
-    signs[is_paired] = np.sign(differences) * (differences * tests.t_statistic > 0)
-    signs *= adjust_by_holm(p_values.swapaxes(1, 2)).swapaxes(1, 2) < 1 - settings.confidence
-    exceeds = np.zeros((*is_tested.shape, len(entry.letters), shape[2]), bool)
-    exceeds[:, firsts, seconds], exceeds[:, seconds, firsts] = signs > 0, signs < 0
-    return exceeds
+    # By value, `by` group and pair. Each break's pairs are a family.
+    p_values = np.full((differences.shape[1], *is_paired.shape), np.nan)
+    signs = np.zeros_like(p_values)
+    p_values[:, is_paired] = tests.compute_p_values().T
+    signs[:, is_paired] = (np.sign(differences) * (differences * tests.t_statistic > 0)).T
+    for start, stop in pairwise([0, *stops]):
+        signs[..., start:stop] *= adjust_by_holm(p_values[..., start:stop]) < 1 - confidence
+    values, families, pairs = np.nonzero(signs)
+    is_first_higher = signs[values, families, pairs] > 0
+    higher = np.where(is_first_higher, firsts[pairs], seconds[pairs])
+    lower = np.where(is_first_higher, seconds[pairs], firsts[pairs])
+
+    letters = np.array(
+        [x for entry in section.breaks for x in entry.letters or [""] * len(entry.values)], object
+    )
+    exceeded = np.full((*tested_groups.shape, len(signs)), "", object)
+    # The pairs are sorted, so each group's letters arrive in order.
+    np.add.at(exceeded, (families, higher, values), letters[lower])
+    return exceeded

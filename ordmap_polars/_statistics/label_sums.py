@@ -1,6 +1,7 @@
 """One item's sums by cell and label, and the moments of the statistics that are linear in them."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -18,23 +19,19 @@ class LabelSums:
     domains: Domains
     states: SummaryState  #: for each cell, with the labels in the result's order
 
-    @property
-    def labels(self) -> Totals:
-        """Each field is by cell and label."""
-        return Totals(self.states.labels.floats, 0)  # type: ignore[attr-defined]
-
     def sum_domains(self) -> Totals:
         """Return the totals by domain and label, where each cell is one entry, in order."""
         count, floats = self.domains.count, self.states.floats
         indices = np.arange(count).repeat(np.diff(self.domains.starts))
         states = SummaryState(sum_by_index(floats, indices, count), self.states.entry_count)
-        return LabelSums(self.domains, states).labels
+        return view_labels(states)
 
     def compute_share_moments(self, is_cumulative: bool = False) -> Moments:
         """Return those of each label's indicator, where each cell is one entry, in order."""
         convert = (lambda sums: sums.cumsum(1)) if is_cumulative else np.ascontiguousarray
-        squares = None if self.domains.has_clusters else convert(self.labels.squared_weight)
-        return Moments(self._sum_labels(), convert(self.labels.weight), squares, squares)
+        labels = view_labels(self.states)
+        squares = None if self.domains.has_clusters else convert(labels.squared_weight)
+        return Moments(self._sum_labels(), convert(labels.weight), squares, squares)
 
     def compute_moments(self, coefficients: Array) -> Moments:
         """`coefficients` is by statistic and label, or by domain, statistic and label."""
@@ -71,8 +68,12 @@ def create_state_table(states: SummaryState) -> StateTable:
     return table
 
 
-def select_labels(states: SummaryState, indices: Array) -> SummaryState:
-    """Return a copy with the labels in another order."""
-    selected = SummaryState(states.floats.copy(), states.entry_count)
-    selected.labels.floats[:] = states.labels.floats[:, indices]  # type: ignore[attr-defined]
-    return selected
+def reverse_labels(states: SummaryState) -> SummaryState:
+    copy = SummaryState(states.floats.copy(), states.entry_count)
+    view_labels(copy).floats[:] = view_labels(states).floats[:, ::-1]
+    return copy
+
+
+def view_labels(states: SummaryState) -> Totals:
+    """Return the totals with each field by state and label."""
+    return cast(Totals, states.labels)

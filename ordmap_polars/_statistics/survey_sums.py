@@ -24,7 +24,7 @@ from ordmap_polars._statistics.aggregation import (
 from ordmap_polars._statistics.arrays import Array
 from ordmap_polars._statistics.cells import Cells, Regrouping, regroup_cells
 from ordmap_polars._statistics.kernels.probabilities import CountedPoolState, update_counted_pool
-from ordmap_polars._statistics.label_sums import LabelSums, select_labels
+from ordmap_polars._statistics.label_sums import LabelSums, reverse_labels
 from ordmap_polars._statistics.table_input import Item, TableInput
 from ordmap_polars._statistics.variance import Design, Domains, create_design, create_group_domains
 
@@ -47,15 +47,19 @@ class SurveySums:
 
     def load_item(self, index: int) -> LabelSums:
         """Return an item's sums. They can be large, so keep only one item's at a time."""
-        item, domains = self.table_input.items[index], self.domains
-        floats, label_count = self.cells.load_states(index), len(item.scale)
-        if is_observed(self.table_input, item):
-            states = SummaryState(floats, label_count)
-        else:
-            states = _convert_pooled_states(CountedPoolState(floats, label_count))
-        if item.is_reversed:
-            states = select_labels(states, np.arange(label_count)[::-1])
-        return LabelSums(domains, states)
+        domains, floats = self.domains, self.cells.load_states(index)
+        return LabelSums(domains, view_item_states(self.table_input, index, floats))
+
+
+def view_item_states(table_input: TableInput, index: int, floats: Array) -> SummaryState:
+    """Return the states of an item's accumulator, with the labels in the result's order."""
+    item = table_input.items[index]
+    label_count = len(item.scale)
+    if is_observed(table_input, item):
+        states = SummaryState(floats, label_count)
+    else:
+        states = _convert_pooled_states(CountedPoolState(floats, label_count))
+    return reverse_labels(states) if item.is_reversed else states
 
 
 def is_observed(table_input: TableInput, item: Item) -> bool:

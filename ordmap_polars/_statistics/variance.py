@@ -1,5 +1,6 @@
 """The variance of every table's estimates: Taylor linearisation, as in R's `survey`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -121,6 +122,18 @@ def create_design(
 def create_group_domains(cells: Cells, design: Design) -> Domains:
     sizes = np.bincount(cells.group_indices, minlength=cells.group_count)
     return Domains(design, np.arange(len(cells.keys)), np.concatenate([[0], sizes.cumsum()]))
+
+
+def join_domains(parts: Sequence[Domains]) -> Domains:
+    """Return the domains of each part in turn. A part's entries must be its cells, in order."""
+    designs = [part.design for part in parts]
+    clusters = [design.cluster_indices for design in designs if design.cluster_indices is not None]
+    strata = np.concatenate([design.stratum_indices for design in designs])
+    design = Design(
+        strata, np.concatenate(clusters) if clusters else None, designs[0].cluster_counts
+    )
+    sizes = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+    return Domains(design, np.arange(len(strata)), sizes.cumsum())
 
 
 def estimate_means(domains: Domains, moments: Moments) -> Estimates:

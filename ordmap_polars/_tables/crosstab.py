@@ -10,7 +10,7 @@ import polars as pl
 from ordmap_polars._core.arguments import parse_choice, parse_confidence, parse_number
 from ordmap_polars._core.summaries import SUMMARY_NAMES
 from ordmap_polars._statistics.arrays import Array
-from ordmap_polars._statistics.banner import Break, aggregate_breaks
+from ordmap_polars._statistics.banner import Break, aggregate_banner
 from ordmap_polars._statistics.banner_figures import BannerRows, BannerSettings, compute_figures
 from ordmap_polars._statistics.item_scales import list_result_scales, parse_item_summaries
 from ordmap_polars._statistics.missing_labels import keep_missing_labels
@@ -124,7 +124,7 @@ def crosstab(
     }
     wholes = {index: whole for index, whole in wholes.items() if whole is not items[index]}
     all_items = (*items, *wholes.values())
-    banner = aggregate_breaks(replace(table_input, items=all_items), allows_single_cluster)
+    banner = aggregate_banner(replace(table_input, items=all_items), allows_single_cluster)
 
     whole_indices = {index: len(items) + offset for offset, index in enumerate(wholes)}
     names, parts = [], []
@@ -140,8 +140,8 @@ def crosstab(
                 array[:, mean_index] = parts[-1][name][:, mean_index]
             parts[-1] = figures
             names[-1] += missing_names
-    values = _list_columns(table_input.item_series, names, banner, concatenate_values(parts))
-    return create_table(table_input, banner[0].survey.cells.group_keys, {}, values)
+    values = _list_columns(table_input.item_series, names, banner.breaks, concatenate_values(parts))
+    return create_table(table_input, banner.by_keys, {}, values)
 
 
 def _include_missing_rows(
@@ -158,7 +158,7 @@ def _include_missing_rows(
 
 
 def _list_columns(
-    item_series: pl.Series, names: list[list[str]], banner: list[Break], figures: dict[str, Array]
+    item_series: pl.Series, names: list[list[str]], breaks: list[Break], figures: dict[str, Array]
 ) -> dict[str, Array | CodedArray]:
     """`figures` are by `by` group, statistic of any item, and group of any break."""
 
@@ -170,9 +170,9 @@ def _list_columns(
     return {
         "item": CodedArray(item_series, item_indices[None, :, None]),
         "statistic": create_axis([name for entry in names for name in entry], (1, -1, 1)),
-        "break": create_axis([entry.name for entry in banner for _ in entry.values], (1, 1, -1)),
-        "group": create_axis([value for entry in banner for value in entry.values], (1, 1, -1)),
-        "letter": create_axis([None, *(x for entry in banner for x in entry.letters)], (1, 1, -1)),
+        "break": create_axis([entry.name for entry in breaks for _ in entry.values], (1, 1, -1)),
+        "group": create_axis([value for entry in breaks for value in entry.values], (1, 1, -1)),
+        "letter": create_axis([None, *(x for entry in breaks for x in entry.letters)], (1, 1, -1)),
         **figures,
         "higher_than": create_axis(higher_than.ravel().tolist(), higher_than.shape),
     }

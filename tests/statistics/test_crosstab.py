@@ -160,6 +160,15 @@ def test_letters_stay_distinct_after_z():
     assert top["higher_than"][1] == "BCDEFGHIJKLMNOPQRSTUVWXYZA1B1"
 
 
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [([2024.0, 1.5], ["1.5", "2024"]), ([10, 9], ["9", "10"]), ([[2], [1]], ["[1]", "[2]"])],
+)
+def test_groups_are_sorted_and_then_written_as_text(values, expected):
+    table = om.crosstab(pl.DataFrame({"y": 1, "g": values}), "y", breaks="g", labels=[1, 2])
+    assert table["group"][1:3].to_list() == expected
+
+
 def test_probabilities_get_no_letters():
     table = om.crosstab(simulate_rows(80), "p", breaks="g", labels=STARS)
     assert table["se", "effective_n"].count().row(0) == (0, 0)
