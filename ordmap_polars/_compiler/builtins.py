@@ -70,15 +70,14 @@ def _resolve_power(base: Any, exponent: Any) -> Any:
     return resolve_call(compute_integer_power)
 
 
-_REPLACEMENTS: frozendict[Any, _Replacement] = frozendict(
-    {
-        min: _Replacement("min", partial(_resolve_extremum, "<")),
-        max: _Replacement("max", partial(_resolve_extremum, ">")),
-        int: _Replacement("int", _resolve_conversion),
-        math.sqrt: _Replacement("sqrt", partial(_resolve_float_intrinsic, "llvm.sqrt")),
-        **dict.fromkeys([operator.pow, operator.ipow], _Replacement("**", _resolve_power)),
-    }
-)
+_REPLACEMENTS: dict[Any, _Replacement] = {
+    min: _Replacement("min", partial(_resolve_extremum, "<")),
+    max: _Replacement("max", partial(_resolve_extremum, ">")),
+    int: _Replacement("int", _resolve_conversion),
+    math.sqrt: _Replacement("sqrt", partial(_resolve_float_intrinsic, "llvm.sqrt")),
+    operator.pow: _Replacement("**", _resolve_power),
+    operator.ipow: _Replacement("**=", _resolve_power),
+}
 
 
 def replace_builtins(function_ir: Any) -> None:

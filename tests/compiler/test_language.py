@@ -123,7 +123,7 @@ def apply_intrinsics(floats: Span[float], integers: Span[int]) -> None:
     intrinsics.slice_span(many, 3, 2)[1] = few[0] * few[1]
 
 
-def test_intrinsics(run_kernel):
+def test_intrinsics_read_and_write_the_expected_bytes(run_kernel):
     floats, integers = run_kernel(apply_intrinsics, [0] * 41, [0x01F0, 5])
     assert integers[:7] == [0x01F0, -(2**62), 1 + (5 << 56), -16, 1, 4, 5]
     assert floats[:5] == [0, 0, 0, 0, -(2.0**65)]

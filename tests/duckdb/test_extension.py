@@ -31,7 +31,10 @@ def test_each_function_has_the_method_s_parameters_and_a_working_example(connect
     [(parameters, description, [example])] = connection.execute(
         query, [f"ordmap_{name}"]
     ).fetchall()
-    assert parameters[1:] == list(inspect.signature(getattr(om.Ordmap, name)).parameters)[1:]
+    _, *expected = inspect.signature(getattr(om.Ordmap, name)).parameters.values()
+    positional = [each.name for each in expected if each.kind != each.KEYWORD_ONLY]
+    assert parameters[1 : 1 + len(positional)] == positional
+    assert sorted(parameters[1:]) == sorted(each.name for each in expected)
     assert description == FUNCTIONS[name].description
     assert fetch_column(connection, f"SELECT {example}") != [None]
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 
 import duckdb
 import numpy as np
@@ -20,12 +21,13 @@ def create_rows(label_count):
 
 
 def evaluate_examples():
-    """Replace the first argument of each example with a column."""
+    """Replace the first argument of each example with a column of probabilities."""
     results = {}
     with duckdb.connect() as connection:
         for name, function in FUNCTIONS.items():
-            row, _, other_arguments = function.example.partition("]")
-            rows = create_rows(len(ast.literal_eval(row + "]"))).tolist()
+            first, other_arguments = re.fullmatch(r"(\[.*?\]|'.*?')(.*)", function.example).groups()
+            row = ast.literal_eval(first)
+            rows = create_rows(len(row if isinstance(row, list) else LABELS)).tolist()
             frame = pl.DataFrame({"p": [None, *rows]}).with_row_index()
             connection.register("source", frame.to_arrow())
             key = "index % 3" if hasattr(function, "state_type") else "index"
@@ -53,6 +55,7 @@ def evaluate_shapes():
         frame = pl.DataFrame({"p": pl.Series(values)})
         call = p.pool if kind == "answers" else p.probs
         results[name] = frame.select(call(LABELS, kind=kind)).rows()
+    results["summarized answers"] = frame.select(p.summarize(LABELS, kind="answers")).rows()
     results["wide"] = pl.DataFrame({"p": create_rows(45)}).select(p.quantile(0.3)).rows()
     return results
 
