@@ -8,6 +8,7 @@ from string import ascii_uppercase
 import numpy as np
 import polars as pl
 
+from ordmap_polars._kernels.statistics.summary import SummaryState
 from ordmap_polars._statistics.arrays import Array
 from ordmap_polars._statistics.cells import (
     DESIGN_NAMES,
@@ -25,8 +26,9 @@ from ordmap_polars.exceptions import ArgumentError, LimitError
 TOTAL = "Total"
 #: Each pair of a break's groups is tested.
 MAX_GROUP_COUNT = 260
-#: Breaks share one set of cells, and so one addition per answer, up to about this many cells.
-_MAX_JOINT_CELL_COUNT = 2**13
+#: Breaks share one set of cells, and so one addition per answer, up to about this many cells
+#: and sums.
+_MAX_JOINT_CELL_COUNT, _MAX_JOINT_SIZE = 2**13, 2**22
 #: The first batch of sorted rows can show too few values, so a break counts as at least this many.
 _MIN_VALUE_COUNT = 3
 _SAMPLE_ROW_COUNT = 2**12
@@ -94,7 +96,8 @@ def aggregate_banner(table_input: TableInput, allows_single_cluster: bool) -> Ba
         table_input, allows_single_cluster, plan_groups=partial(_pack_breaks, table_input)
     )
     total = regroup_cells(surveys[0].cells, by_names)
-    family_count, letter_count, sections = total.cells.group_count, 0, []
+    family_count, letter_count = total.cells.group_count, 0
+    sections: list[Section] = []
     for survey in surveys:
         regroupings, breaks = [], []
         if not sections:
@@ -114,17 +117,17 @@ def aggregate_banner(table_input: TableInput, allows_single_cluster: bool) -> Ba
 
 def _pack_breaks(table_input: TableInput, rows: pl.DataFrame) -> list[list[str]]:
     """Return the group keys of each set of cells. The choice affects only time and memory."""
-    rows, by_names = (
-        rows.gather_every(len(rows) // _SAMPLE_ROW_COUNT + 1),
-        list(table_input.group_names),
-    )
+    rows = rows.gather_every(len(rows) // _SAMPLE_ROW_COUNT + 1)
+    by_names = list(table_input.group_names)
     shared_names = by_names + [name for name in DESIGN_NAMES if name in table_input.schema]
     shared_count = select_columns(rows, shared_names).n_unique() if shared_names else 1
+    cell_size = sum(SummaryState.measure_size(len(item.scale)) for item in table_input.items)
+    max_cell_count = min(_MAX_JOINT_SIZE // cell_size, _MAX_JOINT_CELL_COUNT)
     key_sets: list[dict[str, int]] = [{}]
     for key in table_input.break_names:
         value_count = max(rows[key].n_unique(), _MIN_VALUE_COUNT)
         cell_count = shared_count * value_count * math.prod(key_sets[-1].values())
-        if key_sets[-1] and cell_count > _MAX_JOINT_CELL_COUNT:
+        if key_sets[-1] and cell_count > max_cell_count:
             key_sets.append({})
         key_sets[-1][key] = value_count
     return [[*by_names, *keys] for keys in key_sets]

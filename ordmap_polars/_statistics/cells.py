@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from ordmap_polars._statistics.arrays import Array, add_by_index, sum_by_index
-from ordmap_polars._statistics.key_index import select_columns
+from ordmap_polars._statistics.key_index import index_keys, select_columns
 
 DESIGN_NAMES = ("strata", "clusters")
 
@@ -92,11 +92,15 @@ def sort_keys(frame: pl.DataFrame, names: Sequence[str]) -> tuple[Array, pl.Data
     """Return each row's index among the distinct rows of `names`, and those rows, sorted."""
     if not names:
         return index_sorted_keys(frame, names)
-    rows = select_columns(frame, names).with_row_index("row").sort(names, nulls_last=True)
-    sorted_indices, distinct_keys = index_sorted_keys(rows, names)
-    indices = np.empty_like(sorted_indices)
-    indices[rows["row"].to_numpy()] = sorted_indices
-    return indices, distinct_keys
+    indices, keys = index_keys(select_columns(frame, names))
+    first = keys[names[0]]
+    if keys.width == 1 and first.dtype in (pl.Int64, pl.Int32) and not first.has_nulls():
+        order = first.to_numpy().argsort()  # several times quicker than Polars
+    else:
+        order = keys.with_row_index("row").sort(names, nulls_last=True)["row"].to_numpy()
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order))
+    return ranks[indices], keys[order]
 
 
 def index_sorted_keys(frame: pl.DataFrame, names: Sequence[str]) -> tuple[Array, pl.DataFrame]:

@@ -41,8 +41,9 @@ class Differences:
 def estimate_differences(
     linearization: VarianceTask, contrasts: Contrasts, confidence: float
 ) -> Differences:
-    shape, domain_count = contrasts.estimates.shape, linearization.totals.size  # type: ignore[attr-defined]
-    result = Differences(*(np.empty(shape) for _ in range(4)), np.empty((shape[0], 1)))
+    shape, domain_count = contrasts.estimates.shape, linearization.totals.size
+    errors, lower, upper, t_statistics = (np.empty(shape) for _ in range(4))
+    result = Differences(errors, lower, upper, t_statistics, np.empty((shape[0], 1)))
     lowest, highest = (
         np.ascontiguousarray(np.broadcast_to(limit, (domain_count, shape[1])))
         for limit in contrasts.limits

@@ -23,7 +23,7 @@ def compute_wilson_intervals(
 ) -> tuple[Array, Array]:
     """`inside_counts` counts each category's rows of positive weight."""
     lower, upper = np.empty(shares.estimate.shape), np.empty(shares.estimate.shape)
-    task = kernels.WilsonTask(share_count=lower.shape[1])
+    task = kernels.WilsonTask(share_count=shares.estimate.shape[1])
     task.attach(samples=_create_sample_table(shares, confidence))
     run_task(
         kernels.run_wilson_intervals,

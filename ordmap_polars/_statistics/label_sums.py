@@ -9,7 +9,12 @@ from ordmap_polars._kernels.statistics.moments import Totals
 from ordmap_polars._kernels.statistics.summary import SummaryState
 from ordmap_polars._statistics.arrays import Array, attach_arrays, run_task, sum_by_index
 from ordmap_polars._statistics.kernels.answers import StateTable
-from ordmap_polars._statistics.kernels.labels import LabelMomentTask, run_label_moments
+from ordmap_polars._statistics.kernels.labels import (
+    LabelMomentTask,
+    ShareMomentTask,
+    run_label_moments,
+    run_share_moments,
+)
 from ordmap_polars._statistics.moments import Moments, view_totals
 from ordmap_polars._statistics.variance import Domains
 
@@ -28,10 +33,13 @@ class LabelSums:
 
     def compute_share_moments(self, is_cumulative: bool = False) -> Moments:
         """Return those of each label's indicator, where each cell is one entry, in order."""
-        convert = (lambda sums: sums.cumsum(1)) if is_cumulative else np.ascontiguousarray
-        labels = view_labels(self.states)
-        squares = None if self.domains.has_clusters else convert(labels.squared_weight)
-        return Moments(self._sum_labels(), convert(labels.weight), squares, squares)
+        shape = (len(self.states), self.states.entry_count)
+        totals = view_totals(np.empty((shape[0], Totals.measure_size())))
+        weights, squares = np.empty(shape), None if self.domains.has_clusters else np.empty(shape)
+        task = ShareMomentTask(is_cumulative=is_cumulative)
+        task.attach(states=create_state_table(self.states))
+        run_task(run_share_moments, task, totals=totals, weights=weights, squared_weights=squares)
+        return Moments(totals, weights, squares, squares)
 
     def compute_moments(self, coefficients: Array) -> Moments:
         """`coefficients` is by statistic and label, or by domain, statistic and label."""
@@ -57,9 +65,6 @@ class LabelSums:
             square_sums=moments.square_sum,
         )
         return moments
-
-    def _sum_labels(self) -> Totals:
-        return self.compute_moments(np.empty((0, self.states.entry_count))).totals
 
 
 def create_state_table(states: SummaryState) -> StateTable:

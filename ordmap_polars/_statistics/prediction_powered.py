@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 
@@ -75,12 +76,10 @@ def _create_accumulator(
 
 
 def _correct_means(floats: Array, item: Item, coefficients: Array | None) -> CorrectedEstimates:
-    states, start = (
-        PredictionState(floats, _count_features(item, coefficients)),
-        len(item.scale) - 1,
-    )
+    states = PredictionState(floats, _count_features(item, coefficients))
+    start = len(item.scale) - 1
     validate_weight_range(np.hstack([states.unlabelled.weight, states.labelled.weight]))
-    inside_counts = states.features.nonzero_count[:, start:]  # type: ignore[attr-defined]
+    inside_counts = cast(Any, states.features).nonzero_count[:, start:]
     estimates, variances, interval_variances = (np.empty(inside_counts.shape) for _ in range(3))
     value_count = estimates.shape[1]
     run_task(

@@ -24,7 +24,7 @@ from ordmap_polars._statistics.aggregation import (
 from ordmap_polars._statistics.arrays import Array
 from ordmap_polars._statistics.cells import Cells, Regrouping, regroup_cells
 from ordmap_polars._statistics.kernels.probabilities import CountedPoolState, update_counted_pool
-from ordmap_polars._statistics.label_sums import LabelSums, reverse_labels
+from ordmap_polars._statistics.label_sums import LabelSums, reverse_labels, view_labels
 from ordmap_polars._statistics.table_input import Item, TableInput
 from ordmap_polars._statistics.variance import Design, Domains, create_design, create_group_domains
 
@@ -149,7 +149,6 @@ def _convert_pooled_states(pooled: CountedPoolState) -> SummaryState:
     states = SummaryState(
         np.zeros((len(pooled), SummaryState.measure_size(label_count))), label_count
     )
-    labels: Totals = states.labels  # type: ignore[assignment]
-    labels.weight = pooled.pool.weights_by_label  # type: ignore[assignment]
-    labels[:, 0].row_count = pooled.row_count
+    labels = view_labels(states)
+    labels.weight, labels[:, 0].row_count = pooled.pool.weights_by_label, pooled.row_count
     return states

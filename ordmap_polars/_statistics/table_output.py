@@ -53,7 +53,7 @@ def create_table(
     def flatten(array: Array) -> Array:
         full = np.broadcast_to(array, shape)
         if mask is not None:
-            return full[np.broadcast_to(mask, shape)]
+            return np.asarray(full[np.broadcast_to(mask, shape)])
         return array.reshape(-1) if array.shape == shape else full.ravel()
 
     def create_column(name: str, array: Array | CodedArray) -> pl.Series:

@@ -144,7 +144,7 @@ def estimate_means(domains: Domains, moments: Moments) -> Estimates:
 def linearize_means(domains: Domains, moments: Moments) -> tuple[Estimates, VarianceTask]:
     """Also return the task, from which differences take their covariances."""
     design, value_count = domains.design, moments.weighted_sum.shape[1]
-    means, variances, magnitudes = (np.zeros((domains.count, value_count)) for _ in range(3))
+    means, variances, magnitudes = np.zeros((3, domains.count, value_count))
     totals = view_totals(np.zeros((domains.count, Totals.measure_size())))
     degrees = np.zeros((domains.count, 1))
     task = VarianceTask(value_count=value_count, has_clusters=domains.has_clusters)

@@ -150,17 +150,18 @@ def compare_groups(
     mask, p_values = values.pop("is_compared")[..., :1], values["p_value"]
     families = p_values.reshape(-1, len(_STATISTIC_NAMES)).T
     keys = survey.cells.group_keys
-    columns = {name: values[name] for name in _FIGURE_NAMES} | {
+    outputs: dict[str, Array | CodedArray] = {
+        **{name: values[name] for name in _FIGURE_NAMES},
         "p_adjusted": adjust_by_holm(families).T.reshape(p_values.shape),
         "n": values["n"],
         "reference": CodedArray(keys["between"], values["reference"]),
         "n_reference": values["n_reference"],
     }
     axes = {"item": table_input.item_series, "statistic": pl.Series(_STATISTIC_NAMES)}
-    table = create_table(table_input, keys, axes, columns, mask)
+    table = create_table(table_input, keys, axes, outputs, mask)
 
     *by_names, between_name = table_input.group_names.values()
-    names = dict.fromkeys([*by_names, "item", between_name, "statistic", *columns])
+    names = dict.fromkeys([*by_names, "item", between_name, "statistic", *outputs])
     group_indices, item_indices, _ = np.nonzero(np.broadcast_to(mask, p_values.shape))
     order = np.lexsort((item_indices, comparison.family_indices[group_indices]))
     return select_columns(table, names)[order]

@@ -121,12 +121,12 @@ def estimate_median(
             for index, indices in enumerate(label_indices)
         ]
     )
-    columns = {
+    outputs: dict[str, Array | CodedArray] = {
         name: array if name == "n" else CodedArray(label_series, array)
         for name, array in values.items()
     }
     axes = {"item": table_input.item_series}
-    return create_table(table_input, survey.cells.group_keys, axes, columns)
+    return create_table(table_input, survey.cells.group_keys, axes, outputs)
 
 
 def _estimate_item(

@@ -1,6 +1,7 @@
 """The share of each label."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -208,7 +209,7 @@ def _pool_item(survey: SurveySums, index: int, has_interval: bool) -> dict[str, 
     """Probabilities have no variance, as it would omit the model's own error."""
     item, cells = survey.table_input.items[index], survey.cells
     states = CountedPoolState(cells.sum_groups(cells.load_states(index)), len(item.scale))
-    weights = states.pool.weights_by_label[:, :: -1 if item.is_reversed else 1]
+    weights = cast(Array, states.pool.weights_by_label)[:, :: -1 if item.is_reversed else 1]
     unknown = np.full((len(weights), 1), np.nan)
     values = {
         "share": divide(weights, np.einsum("gk->g", weights)[:, None]),
@@ -227,6 +228,7 @@ def _list_values(
         "n": estimates.totals.row_count,
     }
     if confidence is not None:
+        assert inside_counts is not None
         values["lower"], values["upper"] = compute_wilson_intervals(
             estimates, inside_counts, confidence
         )

@@ -32,7 +32,7 @@ def test_bounds_invert_the_intervals_of_cumulative_shares(design):
             share, se, degrees = estimate_mean(frame, values, is_member, **design)
             size, inside_count = share * (1 - share) / se**2, (answered["y"] <= label).sum()
             if (
-                min(inside_count, len(answered) - inside_count) * efficiency**2 < 10
+                min(inside_count, len(answered) - inside_count) * efficiency < 10
                 and efficiency < 0.8
             ):
                 size = min(size, kish_size)

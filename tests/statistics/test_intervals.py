@@ -33,7 +33,7 @@ HARD_CASES = {
     "weakly paired": [("skewed", 10, 0.5)],
     "strongly paired": [("polarised", 30, 0)],
     "rare changes": [("polarised", 200, 0)],
-    "rare errors": [("polarised", 30, 0), ("uniform", 100, 0)],
+    "rare errors": [("polarised", 30, 0), ("very skewed", 200, 0.4)],
     "strong model": [("very skewed", 10, 0.5), ("two labels", 100, 1)],
     "biased model": [("skewed", 5, 0)],
 }
@@ -93,8 +93,10 @@ def test_bound_of_one_or_two_answers_is_near_that_of_poisson(count):
         ("y", [1], 9, True),
         ("y", [1], 11, False),
         (None, [1], 9, False),
-        (None, [1, 4], 18, True),  # a design effect of 1.41
-        (None, [1, 4], 21, False),
+        ("y", [1, 4], 18, True),  # a design effect of 1.41
+        ("y", [1, 4], 21, False),
+        (None, [1, 4], 13, True),
+        (None, [1, 4], 15, False),
     ],
 )
 def test_rare_label_has_at_most_kish_size(table, truth, weights, count, is_limited):
@@ -109,7 +111,11 @@ def test_rare_label_has_at_most_kish_size(table, truth, weights, count, is_limit
     )
     for share, se, *interval in result["estimate", "se", "lower", "upper"].rows()[:2]:
         size = compute_kish_size(weights) if is_limited else share * (1 - share) / se**2
-        assert interval == pytest.approx(solve_wilson_interval(share, size, len(weights) - 1))
+        expected = solve_wilson_interval(share, size, len(weights) - 1)
+        if truth and is_limited:
+            bounds = [*expected, *stats.t.interval(0.95, len(weights) - 1, share, se)]
+            expected = [min(bounds), max(bounds)]
+        assert interval == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("answers", [[5, 5], [1, 5]], ids=str)

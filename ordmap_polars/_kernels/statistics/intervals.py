@@ -16,6 +16,7 @@ _MILD_DESIGN_EFFECT = 1.25
 _MIN_UNCORRECTED_COUNT = 2.5
 #: With this variance of a count, a 95% interval around 0 reaches Poisson's bound of 3.7.
 _MIN_EVENT_VARIANCE = 3.5
+_ADDED_EVENT_COUNT, _MAX_EVENT_COUNT = 2, 14
 
 
 class Sample(NamedTuple):
@@ -68,8 +69,10 @@ def has_unstable_variance(inside_count: float, sample: Sample) -> bool:
     some count far more than others."""
     design_effect = sample.positive_count / sample.kish_size
     rarer_count = min(inside_count, sample.positive_count - inside_count)
-    is_rare = rarer_count < _MIN_CATEGORY_SIZE * design_effect**2 - _COUNT_TOLERANCE
-    return is_rare and (sample.is_prediction_powered or design_effect > _MILD_DESIGN_EFFECT)
+    effective_count = (rarer_count + _COUNT_TOLERANCE) / design_effect
+    if sample.is_prediction_powered:  # the unlabelled rows' weights add their own instability
+        return effective_count / design_effect < _MIN_CATEGORY_SIZE
+    return effective_count < _MIN_CATEGORY_SIZE and design_effect > _MILD_DESIGN_EFFECT
 
 
 @kernel
@@ -81,12 +84,15 @@ def compute_wilson_interval(
         return math.nan, math.nan
     share = min(max(share, 0.0), 1.0)
     size = share * (1 - share) / variance
-    if not 0 < size < math.inf:
+    is_unstable = has_unstable_variance(inside_count, sample)
+    if not 0 < size < math.inf or (is_unstable and size > sample.kish_size):
         size = sample.kish_size
-    elif has_unstable_variance(inside_count, sample):
-        size = min(size, sample.kish_size)
-    upper = 1 - compute_wilson_lower_bound(1 - share, size, sample.quantile)
-    return compute_wilson_lower_bound(share, size, sample.quantile), max(upper, share)
+    lower = compute_wilson_lower_bound(share, size, sample.quantile)
+    upper = max(1 - compute_wilson_lower_bound(1 - share, size, sample.quantile), share)
+    if is_unstable and sample.is_prediction_powered:  # a model's error does not shrink near 0
+        margin = sample.quantile * math.sqrt(variance)
+        return max(min(lower, share - margin), 0.0), min(max(upper, share + margin), 1.0)
+    return lower, upper
 
 
 @kernel
@@ -100,15 +106,24 @@ def adjust_estimate(estimate: float, size: float, limits: tuple[float, float]) -
 
 
 @kernel
-def apply_variance_floor(
-    variance: float, plain_variance: float, spread: float, size: float
+def widen_paired_variance(
+    variance: float, unpaired_variance: float, spread: float, size: float
 ) -> float:
-    """Pairing or a model can remove most of `plain_variance`. The rest then comes from the few rows
-    that changed or were mispredicted, and a sample of `size` rows can lack those.
+    """Where pairing removes most of the variance, the rest comes from the few rows that changed,
+    which a sample of `size` rows can lack. `spread` is the range of the coefficients."""
+    return max(variance, min(_MIN_EVENT_VARIANCE * (spread / size) ** 2, unpaired_variance / 2))
 
-    `spread` is the range of the coefficients.
-    """
-    return max(variance, min(_MIN_EVENT_VARIANCE * (spread / size) ** 2, plain_variance / 2))
+
+@kernel
+def widen_corrected_variance(
+    variance: float, labelled_variance: float, spread: float, size: float
+) -> float:
+    """Likewise for the few rows that a good model mispredicts. `spread` is that of its terms."""
+    unit = (spread / size) ** 2  # the variance from one such row
+    if variance < labelled_variance / 2:  # few rows give a skewed estimate
+        variance = max(variance, min(variance + _ADDED_EVENT_COUNT * unit, _MAX_EVENT_COUNT * unit))
+    # In a small sample, stop at half of the greatest variance that the scale allows.
+    return max(variance, min(_MIN_EVENT_VARIANCE, size / 8) * unit)
 
 
 @kernel

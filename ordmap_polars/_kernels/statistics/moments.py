@@ -1,8 +1,15 @@
 """The weighted sums from which every mean and its variance are computed."""
 
+from typing import TYPE_CHECKING, Any
+
 from ordmap_polars._compiler.intrinsics import select
 from ordmap_polars._compiler.language import Span, kernel
 from ordmap_polars._compiler.states import State
+
+if TYPE_CHECKING:  # a float in a kernel, and an array in a view of many states
+    type Sum = Any
+else:
+    Sum = float
 
 #: Squares of weights from its inverse up to this, times squares of scores, fit a float.
 MAX_WEIGHT = 1e100
@@ -11,18 +18,18 @@ _ROUNDING_SHARE = 1e-12
 
 
 class Totals(State):
-    row_count: float
-    positive_count: float  #: of the rows with a positive weight
-    weight: float  #: Σw
-    squared_weight: float  #: Σw²
+    row_count: Sum
+    positive_count: Sum  #: of the rows with a positive weight
+    weight: Sum  #: Σw
+    squared_weight: Sum  #: Σw²
 
 
 class MomentSums(State):
     """The sums of one value x."""
 
-    weighted_sum: float  #: Σwx
-    cross_sum: float  #: Σw²x
-    square_sum: float  #: Σw²x²
+    weighted_sum: Sum  #: Σwx
+    cross_sum: Sum  #: Σw²x
+    square_sum: Sum  #: Σw²x²
 
 
 @kernel

@@ -10,12 +10,12 @@ from ordmap_polars._compiler.language import (
     record,
     reinterpret,
 )
-from ordmap_polars._kernels.results import PREFETCH_ROW_COUNT
-from ordmap_polars._kernels.statistics.moments import Totals, add_totals
+from ordmap_polars._kernels.statistics.moments import add_totals
 from ordmap_polars._kernels.statistics.summary import SummaryState, get_label_totals
 
 #: Up to this many sums stay in the cache, where a prefetch only costs time.
 _CACHED_FLOAT_COUNT = 2**15
+_PREFETCH_ROW_COUNT = 48
 
 
 @record
@@ -50,30 +50,39 @@ def get_state(states: StateTable, cell_index: int) -> SummaryState:
 
 
 @kernel
-def find_totals(task: AnswerTask, row: int) -> Totals:
-    label_index = task.label_indices[row] if len(task.label_indices) else -1
-    cell_index = task.cell_indices[row] if len(task.cell_indices) else 0
-    return get_label_totals(get_state(task.states, cell_index), label_index)
-
-
-@kernel
-def add_rows(task: AnswerTask, has_frequencies: bool, should_prefetch: bool) -> None:
-    weights, row_count = task.weights, task.row_count
+def add_rows(task: AnswerTask, is_complete: bool, should_prefetch: bool) -> None:
+    """`is_complete` says that there are labels, weights and cells, but no frequencies."""
+    label_indices, cell_indices = task.label_indices, task.cell_indices
+    weights, frequencies, row_count = task.weights, task.frequencies, task.row_count
+    has_labels = is_complete or len(label_indices) > 0
+    has_cells = is_complete or len(cell_indices) > 0
+    states = task.states
     for row in range(row_count):
-        if should_prefetch and row + PREFETCH_ROW_COUNT < row_count:
-            prefetch(get_address(find_totals(task, row + PREFETCH_ROW_COUNT)))
-        weight = weights[row] if len(weights) else 1.0
+        if should_prefetch and row + _PREFETCH_ROW_COUNT < row_count:
+            later = row + _PREFETCH_ROW_COUNT
+            state = get_state(states, cell_indices[later] if has_cells else 0)
+            prefetch(
+                get_address(get_label_totals(state, label_indices[later] if has_labels else -1))
+            )
+        state = get_state(states, cell_indices[row] if has_cells else 0)
+        totals = get_label_totals(state, label_indices[row] if has_labels else -1)
+        weight = weights[row] if is_complete or len(weights) else 1.0
+        frequency = 1.0 if is_complete or len(frequencies) == 0 else frequencies[row]
         if weight >= 0:
-            frequency = task.frequencies[row] if has_frequencies else 1.0
-            add_totals(find_totals(task, row), weight, frequency)
+            add_totals(totals, weight, frequency)
 
 
 @kernel
 def run_answer_accumulation(task: AnswerTask, _: int) -> None:
+    is_complete = min(len(task.label_indices), len(task.weights), len(task.cell_indices)) > 0
+    is_complete &= len(task.frequencies) == 0
+    is_large = len(task.states.floats) > _CACHED_FLOAT_COUNT
     # Separate calls, so that each is compiled for its own case.
-    if len(task.frequencies):
+    if is_complete and is_large:
         add_rows(task, True, True)
-    elif len(task.states.floats) > _CACHED_FLOAT_COUNT:
+    elif is_complete:
+        add_rows(task, True, False)
+    elif is_large:
         add_rows(task, False, True)
     else:
         add_rows(task, False, False)

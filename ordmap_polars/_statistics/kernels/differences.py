@@ -7,9 +7,9 @@ from ordmap_polars._compiler.language import Record, Span, kernel, record
 from ordmap_polars._kernels.statistics.intervals import (
     Adjustment,
     adjust_estimate,
-    apply_variance_floor,
     compute_clipped_interval,
     find_t_quantile,
+    widen_paired_variance,
 )
 from ordmap_polars._kernels.statistics.moments import compute_kish_size, remove_rounding_error
 from ordmap_polars._statistics.kernels.variance import (
@@ -153,7 +153,7 @@ def compare_domains(task: DifferenceTask, pair: int, value: int, quantile: float
     variance = unpaired - 2 * own.factor * other.factor * covariance
     spread = max(get_spread(task, indices[0]), get_spread(task, indices[1]))
     size = min(get_kish_size(domains, first), get_kish_size(domains, second))
-    error = math.sqrt(apply_variance_floor(variance, unpaired, spread, size))
+    error = math.sqrt(widen_paired_variance(variance, unpaired, spread, size))
     estimate, shift = task.estimates[output], own.shift - other.shift
     limits = -task.max_differences[value], task.max_differences[value]
     task.lower[output], task.upper[output] = compute_clipped_interval(

@@ -21,6 +21,32 @@ class LabelMomentTask(Record):
     square_sums: Span[float]
 
 
+@record
+class ShareMomentTask(Record):
+    states: StateTable
+    is_cumulative: int
+    totals: Span[Totals]  #: output, by cell
+    # Outputs, by cell and label. The last is empty in a design with clusters.
+    weights: Span[float]
+    squared_weights: Span[float]
+
+
+@kernel
+def run_share_moments(task: ShareMomentTask, _: int) -> None:
+    states, weights, squared_weights = task.states, task.weights, task.squared_weights
+    carry = 1.0 * task.is_cumulative
+    for cell in range(len(task.totals)):
+        labels = get_state(states, cell).labels
+        set_totals(task.totals[cell], labels)
+        weight = squared_weight = 0.0
+        for index in range(len(labels)):
+            weight = carry * weight + labels[index].weight
+            squared_weight = carry * squared_weight + labels[index].squared_weight
+            weights[cell * len(labels) + index] = weight
+            if len(squared_weights):
+                squared_weights[cell * len(labels) + index] = squared_weight
+
+
 @kernel
 def run_label_moments(task: LabelMomentTask, _: int) -> None:
     label_count = task.states.label_count

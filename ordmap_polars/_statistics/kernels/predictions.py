@@ -12,7 +12,7 @@ from ordmap_polars._compiler.states import State
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.functions.expectations import compute_dot_product
 from ordmap_polars._kernels.records import Row
-from ordmap_polars._kernels.statistics.intervals import apply_variance_floor
+from ordmap_polars._kernels.statistics.intervals import widen_corrected_variance
 from ordmap_polars._kernels.statistics.moments import (
     MomentSums,
     Totals,
@@ -160,6 +160,9 @@ def run_correction(task: CorrectionTask, _: int) -> None:
             estimate, variance = correct_mean(state, sums, factor)
             output = group * task.value_count + value
             task.estimates[output], task.variances[output] = estimate, variance
-            task.interval_variances[output] = apply_variance_floor(
-                variance, compute_variance(sums.observed, state.labelled), task.spreads[value], size
+            task.interval_variances[output] = widen_corrected_variance(
+                variance,
+                compute_variance(sums.observed, state.labelled),
+                factor * task.spreads[value],
+                size,
             )

@@ -3,13 +3,13 @@
 from ordmap_polars._compiler.language import Record, kernel
 from ordmap_polars._compiler.states import State
 from ordmap_polars._kernels.records import Row
-from ordmap_polars._kernels.statistics.moments import Totals, add_totals
+from ordmap_polars._kernels.statistics.moments import Sum, Totals, add_totals
 from ordmap_polars._kernels.statistics.pool import PoolState, update_pool
 
 
 class CountedPoolState(State):
     pool: PoolState
-    row_count: float
+    row_count: Sum
 
 
 @kernel

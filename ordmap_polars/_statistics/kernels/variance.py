@@ -61,7 +61,8 @@ def compute_deviation(task: VarianceTask, domain: int, entry: int, value: int) -
     """Return z times W."""
     mean = task.means[domain * task.value_count + value]
     weighted_sum = task.weighted_sums[entry * task.value_count + value]
-    return weighted_sum - mean * task.entry_totals[entry].weight
+    weight: float = task.entry_totals[entry].weight
+    return weighted_sum - mean * weight
 
 
 @kernel
@@ -99,8 +100,7 @@ def add_stratum_variances(task: VarianceTask, domain: int, start: int, stop: int
 
 
 @kernel
-def estimate_domain(task: VarianceTask, domain: int) -> None:
-    start, stop = task.starts[domain], task.starts[domain + 1]
+def estimate_domain(task: VarianceTask, domain: int, start: int, stop: int) -> None:
     totals, first_output = task.totals[domain], domain * task.value_count
     set_totals(totals, slice_span(task.entry_totals, start, stop - start))
     for value in range(task.value_count):
@@ -125,4 +125,8 @@ def estimate_domain(task: VarianceTask, domain: int) -> None:
 @kernel
 def run_variance(task: VarianceTask, _: int) -> None:
     for domain in range(len(task.starts) - 1):
-        estimate_domain(task, domain)
+        start, stop = task.starts[domain], task.starts[domain + 1]
+        if stop == start + 1:  # a call of its own, which is compiled without loops over entries
+            estimate_domain(task, domain, start, start + 1)
+        else:
+            estimate_domain(task, domain, start, stop)
