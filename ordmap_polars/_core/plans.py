@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any
 
 from ordmap_polars._compiler.language import RecordValue
@@ -26,6 +27,14 @@ from ordmap_polars.exceptions import (
 _NULL_OPTION = -1.0
 
 
+class Target(Enum):
+    """Where an aggregate's kernel puts a row."""
+
+    STATES = auto()  #: in its group's state
+    ROW_STATES = auto()  #: in a state of its own, for an engine that adds those up itself
+    PACKED_TERMS = auto()  #: in a binary value that holds its terms
+
+
 @dataclass(frozen=True)
 class Accumulation:
     """How an aggregate adds a row to a state of `state_size` floats."""
@@ -34,8 +43,7 @@ class Accumulation:
     entry_count: int
     update_with_answer: Callable[..., None] | None = None
     adds_counts: bool = True  #: whether a row of counts weighs as much as its total
-    #: Whether each row gets a state of its own, for an engine that adds those up itself.
-    gives_row_states: bool = False
+    target: Target = Target.STATES
     #: The first half of a split update, and how many floats it gives the plan's `kernel`.
     compute_terms: Callable[..., None] | None = None
     term_count: int = 0
@@ -74,7 +82,7 @@ class CallPlan:
     #: Whether a row with a null truth is left out. If not, its `truth_index` is negative.
     requires_truth: bool = True
     ignores_padding: bool = False
-    is_null: bool = False  #: whether a null argument makes every result null
+    is_null: bool = False  #: whether the general path reads each row as null
     truth_role: str = "truth"  #: what messages call a value of that column
 
     @property
@@ -127,6 +135,13 @@ def plan_call(call: Call, types: Mapping[str, ColumnType]) -> CallPlan:
     return CallPlan(
         read, function.kernel, function.result, *inputs, ignores_padding=function.ignores_padding
     )
+
+
+def plan_unpacking(plan: CallPlan, binary_type: ColumnType) -> CallPlan:
+    """Plan the step that adds the column of `Target.PACKED_TERMS` to states."""
+    assert plan.accumulation is not None
+    accumulation = replace(plan.accumulation, compute_terms=None, target=Target.STATES)
+    return CallPlan(plan_read(binary_type, Options()), plan.kernel, accumulation, is_null=True)
 
 
 def holds_answers(column_type: ColumnType, options: Options) -> bool:

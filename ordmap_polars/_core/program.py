@@ -8,7 +8,7 @@ from ordmap_polars._compiler.language import create_span
 from ordmap_polars._compiler.linker import link_kernels
 from ordmap_polars._core import shapes
 from ordmap_polars._core.column_types import ColumnType
-from ordmap_polars._core.plans import Accumulation, CallPlan, RowOption
+from ordmap_polars._core.plans import Accumulation, CallPlan, RowOption, Target
 from ordmap_polars._core.read_plan import ReadPlan
 from ordmap_polars._core.results import LIST, ROW_KERNELS, STEPS
 from ordmap_polars._kernels import (
@@ -20,6 +20,7 @@ from ordmap_polars._kernels import (
     records,
     results,
     side_inputs,
+    terms,
 )
 from ordmap_polars._kernels.records import Layout, Plan
 
@@ -119,18 +120,27 @@ def _bind_function(plan: CallPlan) -> dict[Any, Any]:
     if not isinstance(output := plan.output, Accumulation):
         compute, emit, store = ROW_KERNELS[output]
         return {compute: plan.kernel} | _bind_output(emit, results.store_null, store)
-    if output.compute_terms:
-        return {
-            aggregation.compute_terms: output.compute_terms,
-            aggregation.update_state_with_terms: plan.kernel,
-        } | _bind_output(aggregation.emit_terms, aggregation.skip_row, aggregation.store_terms)
+    if output.target is Target.ROW_STATES:
+        emit = aggregation.emit_own_state
+        return {aggregation.update_state: plan.kernel} | _bind_output(emit, results.store_null)
+    if output.term_count:
+        return {terms.update_state_with_terms: plan.kernel} | _bind_terms(output)
     bindings: dict[Any, Any] = {aggregation.update_state: plan.kernel}
-    if output.gives_row_states:
-        return bindings | _bind_output(aggregation.emit_own_state, results.store_null)
     if output.update_with_answer and plan.read.shape is shapes.ANSWER:
         bindings[driver.try_unrolled_path] = aggregation.add_answers
         bindings[aggregation.update_state_with_answer] = output.update_with_answer
     return bindings | _bind_output(aggregation.emit_to_state, aggregation.skip_row)
+
+
+def _bind_terms(accumulation: Accumulation) -> dict[Any, Any]:
+    if accumulation.compute_terms is None:  # an earlier step has packed them
+        output = _bind_output(results.emit_nothing, aggregation.skip_row)
+        return output | {driver.try_unrolled_path: terms.add_packed_terms}
+    if accumulation.target is Target.PACKED_TERMS:
+        output = _bind_output(terms.emit_terms, results.store_null, terms.pack_block_terms)
+    else:
+        output = _bind_output(terms.emit_terms, aggregation.skip_row, terms.add_block_terms)
+    return output | {terms.compute_terms: accumulation.compute_terms}
 
 
 def _bind_output(emit: Any, emit_null: Any, store: Any = results.store_nothing) -> dict[Any, Any]:
@@ -175,7 +185,7 @@ def _find_source_indices(read: ReadPlan) -> list[int] | None:
 
 def _create_layout(plan: CallPlan, output: OutputFormat, sources: list[int] | None) -> Layout:
     read, kind, option = plan.read, plan.read.kind, plan.option
-    accumulation = plan.accumulation or Accumulation(0, 0, gives_row_states=True)
+    accumulation = plan.accumulation or Accumulation(0, 0)
     root, *children = types = read.column_types
     is_struct = read.column_type.category == "struct"
     return Layout(
@@ -207,7 +217,8 @@ def _create_layout(plan: CallPlan, output: OutputFormat, sources: list[int] | No
         option_width=option.width if option else 0,
         has_option_column=option is not None and option.column_type is not None,
         weighs_by_total=kind.is_counts and accumulation.adds_counts,
-        emits_valid_rows_only=not (accumulation.gives_row_states or accumulation.compute_terms),
+        emits_valid_rows_only=_bind_function(plan)[results.emit_result]
+        is aggregation.emit_to_state,
         returns_list=plan.output == LIST,
         state_size=accumulation.state_size,
         entry_count=accumulation.entry_count,

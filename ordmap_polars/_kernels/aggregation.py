@@ -17,7 +17,7 @@ from ordmap_polars._compiler.language import (
 from ordmap_polars._compiler.states import State
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.lookup import find_label
-from ordmap_polars._kernels.records import BLOCK_SIZE, ColumnView, KernelArguments, Row, get_layout
+from ordmap_polars._kernels.records import ColumnView, KernelArguments, Row, get_layout
 from ordmap_polars._kernels.results import PREFETCH_ROW_COUNT
 
 #: A result's field that an engine stores as an integer.
@@ -29,17 +29,6 @@ type LabelIndex = float
 @abstract_kernel
 def update_state(row: Row, parameters: Record, state: State) -> None:
     """Add a valid row that has a weight."""
-
-
-@abstract_kernel
-def compute_terms(row: Row, parameters: Record, terms: State) -> None:
-    """The first half of a split update. Like a row function, it runs with SIMD across rows, and
-    so also receives rows that then fail validation."""
-
-
-@abstract_kernel
-def update_state_with_terms(terms: State, state: State) -> None:
-    """The second half, which receives valid rows only."""
 
 
 @abstract_kernel
@@ -85,36 +74,8 @@ def emit_to_state(
 
 
 @kernel
-def emit_terms(
-    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
-) -> None:
-    layout = get_layout(arguments)
-    terms = memory.reserve_floats(arguments.scratch, layout.term_count)
-    compute_terms(
-        row, arguments.plan.parameters, view_state(memory.get_address(terms), layout.entry_count)
-    )
-    for index in range(len(terms)):
-        arguments.block_terms[index * BLOCK_SIZE + block_index] = terms[index]
-    arguments.indices[block_index] = 1
-
-
-@kernel
 def skip_row(arguments: KernelArguments, row_index: int, block_index: int) -> None:
     arguments.indices[block_index] = 0
-
-
-@kernel
-def store_terms(arguments: KernelArguments, first_row: int, count: int) -> None:
-    layout = get_layout(arguments)
-    terms = memory.reserve_floats(arguments.scratch, layout.term_count)
-    for block_index in range(count):
-        if arguments.indices[block_index]:
-            for index in range(len(terms)):
-                terms[index] = arguments.block_terms[index * BLOCK_SIZE + block_index]
-            update_state_with_terms(
-                view_state(memory.get_address(terms), layout.entry_count),
-                locate_state(arguments, first_row + block_index),
-            )
 
 
 @kernel

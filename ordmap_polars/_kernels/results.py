@@ -141,3 +141,10 @@ def store_null(arguments: KernelArguments, row: int, block_index: int) -> None:
 @kernel
 def store_nothing(arguments: KernelArguments, first_row: int, count: int) -> None:
     """The result is in place once it is emitted."""
+
+
+@kernel
+def emit_nothing(
+    arguments: KernelArguments, row: Row, row_index: int, block_index: int, offset: int
+) -> None:
+    """No row is valid, or a block's kernel has taken them all."""

@@ -1,22 +1,23 @@
 """Builds a call's expression. Everything that an expression holds can be pickled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import polars as pl
 
-from ordmap_polars._core import results, shapes
+from ordmap_polars._core import results
 from ordmap_polars._core.calls import Call, inherit_scale, validate_chained_options
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import DataType
-from ordmap_polars._polars.steps import ArrayStep, FinalStep, GroupStep, RowStateStep, Step
+from ordmap_polars._polars.steps import PACKED_NAME, FinalStep, GroupStep, PackStep, RowStateStep, Step
 from ordmap_polars._polars.unstable import pipe_with_dtype
 from ordmap_polars.exceptions import ArgumentError
 
 #: Up to this many labels, a sum for each is a Polars sum. The plan grows with their square.
 MAX_SUMMED_LABELS = 128
+_MAX_PACKED_TERMS = 40
 
 
 @dataclass(frozen=True)
@@ -156,13 +157,10 @@ def _sum_row_states(step: Step, columns: dict[str, pl.Expr]) -> pl.Expr:
 
 
 def _sum_groups(step: Step, columns: dict[str, pl.Expr]) -> pl.Expr:
-    read, dtypes = step.executor.plan.read, dict(step.dtypes)
-    # Polars gathers a group's arrays several times as fast as its lists.
-    if read.shape is shapes.LIST and dtypes["p"] == pl.List and not read.kind.is_counts:
-        options = replace(step.call.options, scale=read.full_scale)
-        arrays = ArrayStep(Call("probs", options, frozendict()), step.dtypes[:1])
-        columns, dtypes["p"] = columns | {"p": arrays.apply([columns["p"]])}, arrays.dtype
-        call = inherit_scale(replace(step.call, options=replace(options, classes=None)), read.scale)
-        step = Step(call, tuple(dtypes.items()))
+    accumulation = step.executor.plan.accumulation
+    # Wider terms could take far more memory than sparse rows do.
+    if accumulation and 0 < accumulation.term_count <= _MAX_PACKED_TERMS:
+        columns = {PACKED_NAME: PackStep(step.call, step.dtypes).apply(list(columns.values()))}
+    # In a struct, binary values are not copied.
     rows = pl.struct(column.alias(name) for name, column in columns.items())
     return GroupStep(step.call, step.dtypes).apply([rows.implode()])

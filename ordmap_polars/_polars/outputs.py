@@ -9,7 +9,7 @@ lazy import pyarrow as pa
 
 from ordmap_polars._compiler.language import Span
 from ordmap_polars._core import results
-from ordmap_polars._core.plans import Accumulation, CallPlan
+from ordmap_polars._core.plans import Accumulation, CallPlan, Target
 from ordmap_polars._core.program import OutputFormat
 from ordmap_polars._core.results import Field
 from ordmap_polars._kernels import codes
@@ -56,10 +56,12 @@ class Output:
 
     def __init__(self, plan: CallPlan) -> None:
         field, scale = plan.output, plan.read.scale
-        self._has_row_states = isinstance(field, Accumulation)
-        if isinstance(field, Accumulation):
+        self._has_row_states, self._packed_size = False, 0
+        if isinstance(field, Accumulation) and field.target is Target.PACKED_TERMS:
+            field, self._packed_size = results.NUMBER, 8 * field.term_count
+        elif isinstance(field, Accumulation):
             sums = (Field(ValueType.NUMBER, str(index)) for index in range(field.state_size))
-            field = Field(ValueType.STRUCT, children=tuple(sums))
+            field, self._has_row_states = Field(ValueType.STRUCT, children=tuple(sums)), True
         self._field, self._scale = field, scale
         labels = create_label_series(scale) if scale and field.has_labels else None
         # The kernel writes a number itself. Only a gather builds an Enum quickly.
@@ -74,7 +76,7 @@ class Output:
 
     @cached_property
     def dtype(self) -> pl.DataType:
-        return get_result_dtype(self._field, self._scale)
+        return pl.Binary() if self._packed_size else get_result_dtype(self._field, self._scale)
 
     def allocate(self, arguments: KernelArguments, list_capacity: int) -> tuple[Any, int, int]:
         """Return a new buffer, and the offsets of its second output and of its bitmap."""
@@ -129,6 +131,8 @@ class Output:
 
     @cached_property
     def _arrow_type(self) -> Any:
+        if self._packed_size:
+            return pa.binary(self._packed_size)
         if self._enum_labels is not None:
             return pa.uint32()
         dtype = get_result_dtype(self._field.list_leaves()[0], self._scale)

@@ -94,3 +94,12 @@ def test_a_struct_result_in_each_context(collect):
 def test_a_constant_truth_or_weight_is_broadcast_in_each_group(collect):
     call = om.Ordmap("p").metrics(pl.lit(3), [1, 2, 3], weights=pl.lit(2)).struct.field("n")
     assert collect(FRAME.group_by("g").agg(call).sort("g"))["n"] == [2, 1]
+
+
+@pytest.mark.parametrize("label_count", [3, 60])
+def test_metrics_of_filtered_rows_in_each_group(collect, label_count):
+    frame = pl.LazyFrame({"g": [1, 1, 1, 2], "p": [0, 1, 2, 0], "y": [2, 2, 2, 9]})
+    is_kept = (pl.col("p") < 2) & (pl.col("y") < 9)
+    rows, truth = pl.col("p").filter(is_kept), pl.col("y").filter(is_kept)
+    metrics = om.Ordmap(rows).metrics(truth, range(label_count), kind="answers")
+    assert collect(frame.group_by("g").agg(metrics).unnest().sort("g"))["mae"] == [1.5, None]
