@@ -70,11 +70,8 @@ def _compute_section_figures(
     group_indices = np.hstack([entry.group_indices for entry in section.breaks])
     moments = join_moments(sums.compute_share_moments(), sums.compute_moments(rows.coefficients))
     estimates, linearization = linearize_means(sums.domains, moments)
-    item, totals, limits = (
-        table_input.items[rows.item_index],
-        estimates.totals,
-        rows.compute_limits(),
-    )
+    item, totals = table_input.items[rows.item_index], estimates.totals
+    limits = rows.compute_limits()
     means = estimates.estimate.clip(*limits)  # removes rounding error
     means[:, -1] += rows.score_offset
 

@@ -1,6 +1,7 @@
 """The scale in which a survey table reports each item, and the statistics on that scale."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,6 @@ from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import create_label_series
 from ordmap_polars._statistics.arrays import Array
 from ordmap_polars._statistics.table_input import Item
-
-_OPERATION = "a top share, a bottom share or a mean"
 
 
 def list_result_scales(items: Sequence[Item]) -> list[Scale]:
@@ -35,19 +34,14 @@ def parse_item_summaries(
 ) -> list[Summaries]:
     if isinstance(scores, Iterator):  # each item reads it
         scores = parse_numbers(scores, "scores")
-    parsed: dict[tuple[Scale, bool], Summaries] = {}
-    keys = [
-        (scale, item.is_reversed)
-        for item, scale in zip(items, list_result_scales(items), strict=True)
-    ]
-    for item, key in zip(items, keys, strict=True):
-        if key not in parsed:
-            with item.prefix_errors():
-                (require_direction if item.is_reversed else require_ascending)(
-                    item.scale, _OPERATION
-                )
-                parsed[key] = parse_summaries(key[0], top, bottom, scores)
-    return [parsed[key] for key in keys]
+    parse_cached = cache(lambda scale: parse_summaries(scale, top, bottom, scores))
+    summaries = []
+    for item, scale in zip(items, list_result_scales(items), strict=True):
+        require_order = require_direction if item.is_reversed else require_ascending
+        with item.prefix_errors():
+            require_order(item.scale, "a top share, a bottom share or a mean")
+            summaries.append(parse_cached(scale))
+    return summaries
 
 
 def join_labels(items: Sequence[Item]) -> tuple[pl.Series, list[Array]]:

@@ -58,7 +58,9 @@ def create_table(
 
     def create_column(name: str, array: Array | CodedArray) -> pl.Series:
         if isinstance(array, CodedArray):
-            indices = pl.Series(flatten(array.indices), nan_to_null=True).cast(pl.UInt32)
+            codes = array.indices
+            codes = codes if codes.dtype.kind == "f" else codes.astype(np.uint32, copy=False)
+            indices = pl.Series(flatten(codes), nan_to_null=True).cast(pl.UInt32)
             return array.dictionary.gather(indices).alias(name)
         if name not in _COUNT_NAMES:
             return pl.Series(name, flatten(array), nan_to_null=True)

@@ -180,10 +180,9 @@ def _compare_item(
     for sides in comparison.split_sides(sums, label_weights, pairs):
         for name, array in _compare_sides(sides, coefficients, confidence).items():
             values[name][sides.group_indices] = array
+    item = survey.table_input.items[index]
     for name in ("n", "n_reference"):
-        values[name] = count_answers(
-            survey.table_input, survey.table_input.items[index], values[name]
-        )
+        values[name] = count_answers(survey.table_input, item, values[name])
     references = comparison.find_reference_values(pairs)
     return values | {"reference": references[:, None], "is_compared": pairs.is_compared[:, None]}
 
@@ -196,9 +195,8 @@ def _compare_sides(
     coefficients = np.empty((domains.count, len(_STATISTIC_NAMES), shares.shape[1]))
     coefficients[:, :-1] = summary_coefficients
     # For each label, P(the other side is lower) - P(it is higher). Its mean is delta or -delta.
-    dominance = coefficients[:, -1] = (2 * shares.cumsum(1) - shares - 1)[
-        np.arange(domains.count) ^ 1
-    ]
+    other_shares = shares[np.arange(domains.count) ^ 1]
+    dominance = coefficients[:, -1] = 2 * other_shares.cumsum(1) - other_shares - 1
     estimates, linearization = linearize_means(domains, sides.sums.compute_moments(coefficients))
     differences = estimates.estimate[::2] - estimates.estimate[1::2]
     differences[:, -1] /= 2

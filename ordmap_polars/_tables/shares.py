@@ -163,8 +163,7 @@ def shares(
         survey = aggregate_items(table_input, allows_single_cluster, extras)
         cells = survey.cells
         parts = [
-            _estimate_item(survey, index, confidence, has_missing and has_only_answers)
-            for index in range(len(items))
+            _estimate_item(survey, index, confidence, has_missing) for index in range(len(items))
         ]
     else:
         cells, corrected = estimate_with_predictions(table_input, [None] * len(items), extras)
@@ -174,15 +173,13 @@ def shares(
         ]
     for index, part in enumerate(parts if extras else []):
         sample, answered = (_sum_totals(cells, len(items) + offset) for offset in (0, 1 + index))
-        part["missing_share"] = _compute_missing_share(answered, sample)
+        part.setdefault("missing_share", _compute_missing_share(answered, sample))
 
     label_series, label_indices = join_labels(items)
     item_indices = np.arange(len(items)).repeat([len(item.scale) for item in items])
     keys = {
-        "item": CodedArray(table_input.item_series, item_indices[None].astype(np.uint32)),
-        "label": CodedArray(
-            label_series, np.concatenate(label_indices, dtype=np.uint32, casting="unsafe")[None]
-        ),
+        "item": CodedArray(table_input.item_series, item_indices[None]),
+        "label": CodedArray(label_series, np.concatenate(label_indices)[None]),
     }
     if not table_input.has_item_list:
         del keys["item"]

@@ -82,6 +82,18 @@ def test_counts_with_frequencies_equal_the_expanded_rows(create_table, design, s
     assert_frame_equal(actual, create_table(expanded, "y", **options))
 
 
+def test_missing_share_of_counts_does_not_depend_on_other_items():
+    frame = pl.DataFrame({"counts": [[2, 1, 1]], "p": [[0.5, 0.5, 0.0]], "f": 4})
+    options = {
+        "labels": [1, 2, 9],
+        "missing": [9],
+        "frequencies": "f",
+        "kind": {"counts": "counts"},
+    }
+    table = om.shares(frame, ["counts", "p"], **options)
+    assert table["missing_share"].to_list() == [0.25, 0.25, 0, 0]
+
+
 def test_counts_without_frequencies_have_no_n(create_table):
     table = create_table(simulate_rows(30), "p", kind="counts", labels=STARS)
     assert table["n"].null_count() == len(table) > 0
