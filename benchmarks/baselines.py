@@ -129,6 +129,20 @@ def create_baselines(data: Input) -> dict[str, Baseline]:
             sql_median and f"abs({sql_median} + 1 - y)",
         ),
         "rps": Baseline((pl.col("y"),), compute_rps),
+        "log_loss": Baseline(
+            (pl.col("y"),),
+            lambda p, truth: -np.log(np.maximum(p[np.arange(len(p)), truth], 1e-15)),
+            -p.list.get(pl.col("y") - 1).clip(1e-15).log(),
+            "-ln(greatest(p[y], 1e-15))",
+        ),
+        "brier": Baseline(
+            (pl.col("y"),),
+            lambda p, truth: np.einsum("rk,rk->r", p, p) - 2 * p[np.arange(len(p)), truth] + 1,
+            sql="list_dot_product(p, p) - 2 * p[y] + 1",
+        ),
+        "reweight": Baseline(
+            ((scores + 1).tolist(),), lambda p, _: p * (scores + 1) / (p @ (scores + 1))[:, None]
+        ),
         "probs": Baseline((), lambda p, _: p / p.sum(1, keepdims=True), p / p.list.sum()),
         "recalibrate": Baseline(
             (calibrator,),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import aggregates
 import inputs
 import queries
 from baselines import create_baselines
@@ -57,7 +58,7 @@ def list_cases(engine: str) -> Iterator[Case]:
         return measure(convert(generate_lists(row_count, 6)))
 
     for family, label_counts, dtype in [
-        ("3 labels", [3], "float64"),
+        ("3 and 4 labels", [3, 4], "float64"),
         ("5 to 13 labels", [5, 8, 11, 13], "float64"),
         ("50 and 101 labels", [50, 101], "float64"),
         ("float32", [7], "float32"),
@@ -78,7 +79,9 @@ def list_cases(engine: str) -> Iterator[Case]:
     for count in (5, 11):
         data = generate(count)
         for name in list(create_baselines(data))[1:]:
-            family = f"`{name}`" if name in ("mean", "at_least") else "other row functions"
+            family = (
+                f"`{name}`" if name in ("mean", "at_least", "log_loss") else "other row functions"
+            )
             family = "`recalibrate`, then `decide`" if name == "recalibrate" else family
             yield family, f"`{name}`, {count} labels", partial(measure, data, name)
 
@@ -97,6 +100,13 @@ def list_cases(engine: str) -> Iterator[Case]:
             "`pool`, `select`",
             partial(queries.measure_polars_pool, data, 1, "select"),
         )
+
+    scored = generate_lists(4_000_000, 5)
+    if is_polars:
+        yield "`metrics`", "`metrics`", partial(aggregates.measure_polars_metrics, scored, 30)
+    else:
+        yield "`metrics`", "`metrics`", partial(aggregates.measure_duckdb_metrics, scored, 30)
+        yield "`summarize`", "`summarize`", partial(aggregates.measure_duckdb_summarize, scored, 30)
 
     for shape in ("list", "struct"):
         yield (

@@ -1,10 +1,8 @@
 """Times inputs whose cost could grow faster than the job, each against an ordinary one."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import polars as pl
 from engines import connect, create_query
 from inputs import generate_lists
@@ -67,24 +65,4 @@ def measure_distinct_scales() -> Iterator[Row]:
             yield compare_calls(case, create_call(count), f"{other:,}", create_call(other))
 
 
-def measure_long_answers() -> Iterator[Row]:
-    rng = np.random.default_rng(0)
-
-    def create_call(digit_count: int) -> Callable[[], Any]:
-        def decide_answer() -> None:  # each answer is new, so that no cache holds it
-            frame = pl.DataFrame({"p": [f"{rng.integers(10**9):1>{digit_count}}x"]})
-            with suppress(om.exceptions.InvalidRowError):
-                frame.select(om.Ordmap("p").decide([1, 2, 3], kind="answers"))
-
-        return decide_answer
-
-    case = "the error for an answer of 160,000 digits and a letter"
-    yield compare_calls(case, create_call(160_000), "16,000", create_call(16_000))
-
-
-MEASUREMENTS = (
-    measure_option_columns,
-    measure_duckdb_intervals,
-    measure_distinct_scales,
-    measure_long_answers,
-)
+MEASUREMENTS = (measure_option_columns, measure_duckdb_intervals, measure_distinct_scales)

@@ -8,9 +8,12 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+import cliffs
+import portable
 import processes
 import summary
 import tables
+import tokens
 from cases import list_cases
 from pages import publish
 
@@ -35,10 +38,18 @@ def run_tables(_: str) -> None:
         publish(PAGE, measure.__name__, measure())  # the page has no such table
 
 
+def run_cliffs(_: str) -> None:
+    publish(PAGE, "tokens", tokens.measure_speedups())
+    publish(PAGE, "cliffs", (row for measure in cliffs.MEASUREMENTS for row in measure()))
+    for measure in portable.MEASUREMENTS:
+        publish(PAGE, measure.__name__, measure())
+
+
 SECTIONS: dict[str, Callable[[str], None]] = {
     "polars": partial(run_engine, "Polars"),
     "duckdb": partial(run_engine, "DuckDB"),
     "tables": run_tables,
+    "cliffs": run_cliffs,
     "start-up": lambda _: publish(PAGE, "start-up", processes.measure_start_up()),
     "streaming": lambda _: publish(PAGE, "streaming", processes.measure_streaming()),
 }

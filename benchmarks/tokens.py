@@ -1,9 +1,12 @@
 """Times ratings from an LLM's candidates, whose tokens come from a vocabulary of 150,000."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 from engines import Timings, connect, create_query
 from measure import assert_agreement, measure_timings
+from summary import Row
 
 import ordmap_polars as om
 
@@ -105,3 +108,16 @@ def measure_tokens(scale_name: str, row_count: int = 200_000) -> Timings:
         assert_agreement({name: call() for name, call in calls.items()})
         read = "SELECT max(p[1].token), max(p[1].logprob) FROM t"
         return measure_timings(calls | {"read": create_query(connection, read)})
+
+
+def measure_speedups() -> Iterator[Row]:
+    for name in SCALES:
+        timings = measure_tokens(name)
+        fastest_filter = min(timings["SQL"], timings["lazy expression"])
+        yield {
+            "labels": name,
+            "eager speedup": fastest_filter / timings["eager"],
+            "lazy speedup": fastest_filter / timings["lazy"],
+            "DuckDB speedup": timings["SQL"] / timings["native"],
+            "DuckDB / read": timings["native"] / timings["read"],
+        }
