@@ -1,6 +1,7 @@
 """Times inputs whose cost could grow faster than the job, each against an ordinary one."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -30,7 +31,7 @@ def measure_option_columns() -> Iterator[Row]:
             method = getattr(om.Ordmap("p"), name)
             query = f"SELECT count(ordmap_{name}(p, {{}}, {labels})) FROM t"
             engines = {
-                "Polars": [lambda x=method(v, labels): frame.select(x) for v in ("w", 0.8)],
+                "Polars": [partial(frame.select, method(v, labels)) for v in ("w", 0.8)],
                 "DuckDB": [create_query(connection, query.format(v)) for v in ("w", 0.8)],
             }
             for engine, (column, constant) in engines.items():
