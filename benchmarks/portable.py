@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 from engines import PORTABLE_SQL, connect, create_query
 from measure import assert_agreement, measure_timings
-from tables import generate_rows
+from table_cases import generate_rows
 
 import ordmap_polars as om
 

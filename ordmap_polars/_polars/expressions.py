@@ -11,7 +11,14 @@ from ordmap_polars._core import results
 from ordmap_polars._core.calls import Call, inherit_scale, validate_chained_options
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import DataType
-from ordmap_polars._polars.steps import PACKED_NAME, FinalStep, GroupStep, PackStep, RowStateStep, Step
+from ordmap_polars._polars.steps import (
+    PACKED_NAME,
+    FinalStep,
+    GroupStep,
+    PackStep,
+    RowStateStep,
+    Step,
+)
 from ordmap_polars._polars.unstable import pipe_with_dtype
 from ordmap_polars.exceptions import ArgumentError
 
