@@ -18,7 +18,7 @@ lazy from ordmap_polars._tables.format_crosstab import format_crosstab
 lazy from ordmap_polars._tables.shares import shares
 lazy from ordmap_polars._tables.summarize_items import summarize_items
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Ordmap",

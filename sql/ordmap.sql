@@ -362,8 +362,8 @@ CREATE OR REPLACE TEMP MACRO _ordmap_get_codes(parsed) AS CASE
 -- The consecutive run nearest to 0. In a run, code - index is constant.
 CREATE OR REPLACE TEMP MACRO _ordmap_find_run(codes) AS invoke(
     lambda sorted_: invoke(
-        lambda nearemainder_: list_filter(sorted_, lambda code_, i_:
-            code_ - i_ = sorted_[nearemainder_] - nearemainder_),
+        lambda nearest_: list_filter(sorted_, lambda code_, i_:
+            code_ - i_ = sorted_[nearest_] - nearest_),
         coalesce(list_position(list_transform(sorted_, lambda x_: x_ >= 0), true), len(sorted_))),
     list_sort(list_distinct(codes), 'ASC'));
 
@@ -384,13 +384,13 @@ CREATE OR REPLACE TEMP MACRO _ordmap_find_missing_codes(codes) AS invoke(
 
 -- `flags` marks the names that are non-responses. One between explicit labels is their midpoint.
 CREATE OR REPLACE TEMP MACRO _ordmap_check_responses(names, flags, codes, is_inferred) AS invoke(
-    lambda missing_codes_, first_, last_: ' include the non-response labels or codes '
-        || nullif(list_filter(names, lambda name_, i_: codes[i_] IN missing_codes_
+    lambda all_codes_, missing_codes_, first_, last_: ' include the non-response labels or codes '
+        || nullif(list_filter(names, lambda name_, i_: all_codes_[i_] IN missing_codes_
             OR flags[i_] AND (is_inferred OR i_ NOT BETWEEN first_ AND last_
                 OR list_sum(flags[first_:last_]) > 1)), [])::VARCHAR
         || ', which have no rank. Drop them, and set such answers to NULL with nullif(). If they '
         'are points on the scale, rename them, or use the native functions with missing := false',
-    _ordmap_find_missing_codes(codes), coalesce(list_position(flags, false), 0),
+    codes, _ordmap_find_missing_codes(codes), coalesce(list_position(flags, false), 0),
     coalesce(len(flags) + 1 - list_position(list_reverse(flags), false), 0));
 
 CREATE OR REPLACE TEMP MACRO _ordmap_format_literal(texts) AS '[''' || list_aggregate(

@@ -861,7 +861,7 @@ class Ordmap:
         missing: Missing | None = None,
         unmatched_tolerance: float | None = None,
     ) -> pl.Expr:
-        """Aggregate to the median, and to the top, bottom and net share and the mean with intervals.
+        """Aggregate to the median, and the top, bottom and net share and mean with intervals.
 
         It equals `summarize_items` on the group's rows alone. Without `kind`, a column of numbers,
         text or an Enum is read as answers. Probabilities and counts get estimates only.

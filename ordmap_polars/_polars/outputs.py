@@ -58,7 +58,8 @@ class Output:
         field, scale = plan.output, plan.read.scale
         self._has_row_states, self._packed_size = False, 0
         if isinstance(field, Accumulation) and field.target is Target.PACKED_TERMS:
-            field, self._packed_size = results.NUMBER, 8 * field.term_count
+            self._packed_size = 8 * field.term_count
+            field = results.NUMBER
         elif isinstance(field, Accumulation):
             sums = (Field(ValueType.NUMBER, str(index)) for index in range(field.state_size))
             field, self._has_row_states = Field(ValueType.STRUCT, children=tuple(sums)), True

@@ -64,6 +64,6 @@ def test_each_width_of_enum(connection, label_count):
 
 
 def test_an_index_is_refused_and_the_table_stays_usable(connection):
-    with pytest.raises(duckdb.BinderException, match="(?i)index"):
+    with pytest.raises(duckdb.BinderException, match=r"(?i)index"):
         connection.execute("CREATE INDEX decided ON t (ordmap_decide(p))")
     assert fetch_column(connection, "DELETE FROM t WHERE ordmap_decide(p) = 1") == [1]

@@ -126,7 +126,7 @@ def test_wide_integers_keep_their_sign_and_size(source, values, expected):
         ("[-0.5, 1.5]", "DECIMAL(2,1)", Decimal("-0.5")),
         ("[0.1, 0.2]::FLOAT[]", "FLOAT", pytest.approx(0.1)),
         ("['b', 'a']::ENUM('a', 'b')[]", "ENUM('a', 'b')", "b"),
-        ("MAP {1: 'é' || repeat('x', 5000), 2: 'b'}", "VARCHAR", "é" + "x" * 5000),
+        ("(SELECT MAP {1: 'é' || repeat('x', 5000), 2: 'b'})", "VARCHAR", "é" + "x" * 5000),
         ("NULL", "INTEGER", 1),
     ],
     ids=range(5),

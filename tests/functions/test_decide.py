@@ -191,7 +191,7 @@ def test_exceeding_the_label_limit_is_always_an_error(engine, row, args):
         ({"ties": "middle"}, "`ties` must be one of"),
         ({"ties": None}, "`ties` must be one of"),
         ({"kind": "logit"}, "`kind` must be one of"),
-        ({"kind": None}, "`kind` must be one of"),
+        ({"kind": 1}, "`kind` must be one of"),
         ({"strict": None}, "`strict` must be one of"),
         ({"strict": "false"}, "`strict` must be one of"),
         ({"classes": ["a", "b"]}, "`classes` needs `labels`"),

@@ -75,7 +75,7 @@ def test_what_json_and_python_print_reads_back(core_engine, labels):
     pairs = [{"label": label, "count": count} for label, count in row.items()]
     texts = [write(value) for write in (json.dumps, repr) for value in (row, pairs)]
     expected = pytest.approx([count / sum(row.values()) for count in row.values()])
-    assert core_engine("probs", texts, labels, kind="counts") == [expected] * 4
+    assert core_engine("probs", texts, labels, kind="counts", missing=False) == [expected] * 4
 
 
 def test_damaged_json_is_read_as_python_does_or_refused(core_engine):
