@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable
 
 from ordmap_polars._compiler.language import allocate_span, create_callback, read_pointer
-from ordmap_polars._kernels.records import CacheEntry, KeyCache
+from ordmap_polars._kernels.records import SMALL_CODE_COUNT, CacheEntry, KeyCache
 
 #: Small, as DuckDB has a resolver for each distinct value of an option that varies by row.
 _INITIAL_SIZE = 32
@@ -34,7 +34,10 @@ class KeyResolver:
         #: The kernel copies the entries from a replaced table, so those stay alive.
         self._tables = [allocate_span(CacheEntry, _INITIAL_SIZE)]
         self.cache = KeyCache(entries=self._tables[-1])
-        self.cache.attach(resolve=create_callback(self._fill_entry))
+        self.cache.attach(
+            small_codes=allocate_span(ctypes.c_int16, SMALL_CODE_COUNT),
+            resolve=create_callback(self._fill_entry),
+        )
 
     def take_error(self) -> BaseException:
         """Return why the last lookup failed. Only an interrupt leaves no record."""

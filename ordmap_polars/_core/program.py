@@ -95,6 +95,11 @@ class Program:
             }
         return self._link(bindings, 3, can_unroll=0 < read.read_count <= _MAX_FORCED_UNROLL)
 
+    def link_label_lookup(self) -> int:
+        """Return the address of a `run_label_lookup`."""
+        bindings = {records.get_layout: Layout(truth_storage=self.layout.truth_storage)}
+        return link_kernels([side_inputs.run_label_lookup], bindings, 3)[0]
+
     def link_weight_conversion(self) -> int:
         """Return the address of a `run_weight_conversion`."""
         bindings = {side_inputs.load_weights: _select_weight_loader(self.call_plan.weights_type)}
@@ -201,6 +206,7 @@ def _create_layout(plan: CallPlan, output: OutputFormat, sources: list[int] | No
         if read.shape is shapes.TEXT
         else _find_common_storage(children if is_struct else types[-1:]),
         label_storage=read.label_type.storage,
+        truth_storage=plan.truth_type.storage if plan.truth_type else codes.ANY_STORAGE,
         is_permuted=sources is not None,
         has_omitted_labels=not all(0 <= source < read.lengths[0] for source in sources or ()),
         loads_no_negatives=read.shape.is_keyed and not kind.is_running,

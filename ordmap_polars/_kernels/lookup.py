@@ -4,7 +4,7 @@ from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, UInt8, kernel, outlined_kernel
 from ordmap_polars._kernels import codes, spelling_filter
 from ordmap_polars._kernels.columns import is_null, read_string, read_words
-from ordmap_polars._kernels.records import CacheEntry, ColumnView, KeyCache
+from ordmap_polars._kernels.records import SMALL_CODE_COUNT, CacheEntry, ColumnView, KeyCache
 from ordmap_polars._kernels.tokens import is_quote
 
 _MULTIPLIER = -0x61C8864680B583EB  # 2^64 over the golden ratio
@@ -107,11 +107,23 @@ def find_bytes(cache: KeyCache, key: Span[UInt8]) -> int:
 
 
 @kernel
+def find_small_code(cache: KeyCache, code: int, can_reject: bool) -> int:
+    """Most answers are small integers or an enum's indices, which need no hash."""
+    if cache.small_codes[code]:
+        return cache.small_codes[code] + codes.FAILED_INDEX
+    value = find_entry(cache, code, 0, memory.view_uint8(0, 0), can_reject)
+    cache.small_codes[code] = max(value - codes.FAILED_INDEX, 0)
+    return value
+
+
+@kernel
 def find_value(
     cache: KeyCache, column: ColumnView, storage: int, index: int, can_reject: bool
 ) -> int:
     """Look up a column's value that is not null."""
     low, high = read_words(column, storage, index)
+    if codes.INT64 <= storage <= codes.UINT8 and 0 <= low < SMALL_CODE_COUNT:
+        return find_small_code(cache, low, can_reject)
     if storage >= codes.STRING_VIEW and low & 0xFFFFFFFF > codes.MAX_INLINE_STRING_SIZE:
         return find_text(cache, read_string(column, index), can_reject)
     entry = cache.entries[compute_home_index(cache, low, high)]

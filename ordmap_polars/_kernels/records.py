@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ordmap_polars._compiler.language import (
+    Int16,
     Record,
     Span,
     UInt8,
@@ -16,6 +17,7 @@ from ordmap_polars._compiler.language import (
 BLOCK_SIZE = 64
 #: The float64 values in a cache line.
 TILE_SIZE = 8
+SMALL_CODE_COUNT = 256
 
 
 @record
@@ -46,6 +48,7 @@ class Layout(Record):
     array_size: int
     value_storage: int
     label_storage: int
+    truth_storage: int
     is_permuted: int  #: whether `source_indices` is needed
     has_omitted_labels: int  #: whether one of `source_indices` lies outside the row
     loads_no_negatives: int  #: whether the loader has checked the masses' signs
@@ -124,6 +127,8 @@ class KeyCache(Record):
     """One thread's hash table of Python's answers."""
 
     entries: Span[CacheEntry]
+    #: For each integer below SMALL_CODE_COUNT, its value less FAILED_INDEX, or 0 for a miss.
+    small_codes: Span[Int16]
     resolve: int  #: a C callback that fills an entry's `value`, or replaces `entries`
     has_failed: int
     filtered_keys: int  #: the format of the keys that `spellings` tests, or NO_KEYS

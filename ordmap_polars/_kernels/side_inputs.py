@@ -7,7 +7,7 @@ from ordmap_polars._compiler.language import abstract_kernel, kernel
 from ordmap_polars._kernels import codes
 from ordmap_polars._kernels.columns import is_null, read_number, read_string
 from ordmap_polars._kernels.lookup import find_label
-from ordmap_polars._kernels.records import BLOCK_SIZE, KernelArguments, count_block_rows
+from ordmap_polars._kernels.records import BLOCK_SIZE, KernelArguments, count_block_rows, get_layout
 from ordmap_polars._kernels.tokens import scan_number, skip_spaces
 
 
@@ -28,9 +28,9 @@ def load_nothing(arguments: KernelArguments, first_row: int, count: int) -> None
 
 @kernel
 def load_truth_column(arguments: KernelArguments, first_row: int, count: int) -> None:
-    truth = arguments.truth
+    truth, storage = arguments.truth, get_layout(arguments).truth_storage
     for index in range(count):
-        label_index = find_label(arguments.truth_cache, truth, truth.storage, first_row + index)
+        label_index = find_label(arguments.truth_cache, truth, storage, first_row + index)
         arguments.truth_indices[index] = label_index
         if label_index <= codes.FAILED_INDEX:
             is_failure = label_index == codes.FAILED_INDEX

@@ -12,12 +12,11 @@ lazy import numpy as np
 
 from ordmap_polars._compiler.intrinsics import STACK_WORD_COUNT
 from ordmap_polars._compiler.language import Callback
-from ordmap_polars._compiler.linker import link_kernels
 from ordmap_polars._core import program, shapes
 from ordmap_polars._core.plans import CallPlan
 from ordmap_polars._core.program import OutputFormat, Program
 from ordmap_polars._core.workspace import Workspace
-from ordmap_polars._kernels import codes, side_inputs
+from ordmap_polars._kernels import codes
 from ordmap_polars._polars.outputs import Output
 from ordmap_polars._polars.views import SeriesView
 from ordmap_polars.exceptions import ArgumentError
@@ -178,7 +177,7 @@ class Executor:
 
     def find_truth_indices(self, truth: pl.Series) -> np.ndarray[Any, Any]:
         """Return each label's index as an int32. It is negative where there is no answer."""
-        [address] = link_kernels([side_inputs.run_label_lookup], optimization_level=3)
+        address = self._program.link_label_lookup()
         return self._convert_side_input(address, {"truth": truth}, np.empty(len(truth), np.int32))
 
     def convert_weights(self, weights: pl.Series) -> np.ndarray[Any, Any]:
