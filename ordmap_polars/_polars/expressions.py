@@ -170,4 +170,5 @@ def _sum_groups(step: Step, columns: dict[str, pl.Expr]) -> pl.Expr:
         columns = {PACKED_NAME: PackStep(step.call, step.dtypes).apply(list(columns.values()))}
     # In a struct, binary values are not copied.
     rows = pl.struct(column.alias(name) for name, column in columns.items())
-    return GroupStep(step.call, step.dtypes).apply([rows.implode()])
+    # Without an order to keep, a streaming group_by needs no in-memory fallback.
+    return GroupStep(step.call, step.dtypes).apply([rows.implode(maintain_order=False)])
