@@ -56,10 +56,17 @@ def inherit_scale(call: Call, source_scale: Scale | None) -> Call:
     return replace(call, options=replace(options, scale=scale), is_chained=True)
 
 
-def validate_chained_options(options: Options, source_name: str) -> None:
+def validate_chained_call(call: Call, source_name: str, source_has_labels: bool) -> None:
+    """Raise if the call would reorder or convert the result of the function `source_name`."""
+    options, calibrator = call.options, call.arguments.get("calibrator")
     if options.classes or options.kind not in (None, "probabilities"):
         name = "classes" if options.classes else "kind"
         raise ArgumentError(
             t"`{source_name}` gives probabilities in scale order, so a call that is chained on it "
             t"takes no `{name}`. Pass `{name}` to the first call alone"
+        )
+    if calibrator and calibrator.classes and not source_has_labels:
+        raise ArgumentError(
+            t"the calibrator was fitted with `classes`, but `{source_name}` has no `labels`, so "
+            t"the order of its list is unknown. Pass `labels` and `classes` to the first call"
         )

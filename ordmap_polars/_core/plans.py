@@ -11,9 +11,10 @@ from ordmap_polars._core.calibrator import Calibrator
 from ordmap_polars._core.calls import Call
 from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.functions import NO_PARAMETERS, Aggregate, Parameter, Requirement
-from ordmap_polars._core.options import Options
+from ordmap_polars._core.options import Options, find_class_indices
 from ordmap_polars._core.read_plan import ReadPlan, plan_read, select_kind
 from ordmap_polars._core.results import Field
+from ordmap_polars._labels.fields import validate_field_classes
 from ordmap_polars._labels.inference import require_ascending, require_direction
 from ordmap_polars.exceptions import (
     ArgumentError,
@@ -178,7 +179,14 @@ def _apply_calibrator(call: Call, column_type: ColumnType) -> Options:
     if options.classes or not calibrator.classes:
         return options
     shape, _ = shapes.detect_shape(column_type, select_kind(column_type, options).name)
-    return options if shape.is_keyed else replace(options, classes=calibrator.classes)
+    with_classes = replace(options, classes=calibrator.classes)
+    if shape is shapes.STRUCT and options.scale:
+        indices = find_class_indices(with_classes, options.scale) or []
+        try:
+            validate_field_classes(column_type.names, options.scale, indices)
+        except ScaleError:  # the fields name their own labels
+            return options
+    return options if shape.is_keyed else with_classes
 
 
 def _validate_label_count(name: str, length: int, read: ReadPlan) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from ordmap_polars._core import results
-from ordmap_polars._core.calls import Call, inherit_scale, validate_chained_options
+from ordmap_polars._core.calls import Call, inherit_scale, validate_chained_call
 from ordmap_polars._labels.scale import Scale
 from ordmap_polars._polars.dtypes import DataType
 from ordmap_polars._polars.steps import (
@@ -38,6 +38,10 @@ class _Node:
     @property
     def returns_list(self) -> bool:
         return self.call.function.result == results.LIST
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.call.options.scale or (self.source and self.source.has_labels))
 
     def list_inputs(self) -> list[pl.Expr]:
         return [*(self.source.list_inputs() if self.source else ()), *self.inputs.values()]
@@ -87,7 +91,7 @@ def parse_column(value: object, argument: str) -> pl.Expr:
 def build_expression(column: pl.Expr, call: Call, **side_inputs: pl.Expr) -> pl.Expr:
     """`side_inputs` has any of `truth`, `weights` and a numeric option."""
     if source := _get_list_node(column):
-        validate_chained_options(call.options, source.call.name)
+        validate_chained_call(call, source.call.name, source.has_labels)
         if not column.is_wrapped:  # type: ignore[attr-defined]
             return _create_expression(_Node(call, source, side_inputs))
         call = inherit_scale(call, None)

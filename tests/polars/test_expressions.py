@@ -175,3 +175,26 @@ def test_a_polars_without_an_unstable_call_gives_a_clear_error(monkeypatch):
         exceptions.OrdmapError, match=r"has no polars\.pipe_with_dtype.*pip install"
     ):
         om.Ordmap("p").decide()
+
+
+SORTED_CALIBRATOR = {
+    "version": 2,
+    "labels": LEVELS,
+    "classes": sorted(LEVELS),
+    "kind": None,
+    "coefficients": [1, 0, 0, 0, 0, 0, 0],
+}
+
+
+def test_a_calibrator_s_classes_apply_once(collect):
+    row = {"high": 0.1, "low": 0.7, "medium": 0.2}
+    frame = pl.LazyFrame({"p": [list(row.values())], "named": [{k: row[k] for k in LEVELS}]})
+    ordered = om.Ordmap("p").probs(LEVELS, classes=sorted(LEVELS))
+    for source in (pl.col("p"), pl.col("named"), ordered, ordered.alias("q")):
+        decided = source.ordmap.recalibrate(SORTED_CALIBRATOR).ordmap.decide()
+        assert collect(frame.select(label=decided)) == {"label": ["low"]}
+
+
+def test_a_calibrator_with_classes_needs_a_source_with_labels():
+    with pytest.raises(exceptions.ArgumentError, match="`labels` and `classes` to the first call"):
+        om.Ordmap("p").probs().ordmap.recalibrate(SORTED_CALIBRATOR)
