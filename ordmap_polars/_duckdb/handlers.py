@@ -14,7 +14,7 @@ from ordmap_polars._duckdb.kernels.records import BoundCall, Finalization, Threa
 from ordmap_polars._duckdb.library import fill_error_slot
 from ordmap_polars._duckdb.values import format_cell, read_cell
 from ordmap_polars._kernels import codes
-from ordmap_polars.exceptions import ScaleError
+from ordmap_polars.exceptions import ArgumentError, ScaleError
 
 #: The most threads whose states a call keeps for reuse.
 _MAX_THREAD_COUNT = 512
@@ -68,6 +68,13 @@ class CallHandler(ABC):
                 raise self._create_error(self._thread_states[thread_address])
             case records.REPORT_OVERFLOW:
                 raise create_overflow_error()
+            case records.REPORT_CHAINED_OPTIONS:
+                raise ArgumentError(
+                    t"the column is another call's probabilities in scale order, so `classes` or "
+                    t"`kind` would apply twice. Pass them to the first call alone; to override a "
+                    t"calibrator's own, pass `classes` equal to its labels, and "
+                    t'kind="probabilities"'
+                )
             case records.REPORT_MIXED_SCALES:
                 raise ScaleError(
                     t"`labels` or other options differ within a group, so its rows cannot be "

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ordmap_polars._core import shapes
 from ordmap_polars._core.calls import create_call, parse_argument
 from ordmap_polars._core.column_types import ColumnType
 from ordmap_polars._core.finalizer import Finalizer
@@ -89,6 +90,10 @@ def create_handler(
     output = OutputFormat(codes.OFFSET_LENGTH_PAIRS, label_values, first_index=1)
     handler = PlannedCallHandler(Program(plan, output), list(call.types))
     handler.record.attach(result=result)
+    result.marks_lists = read.scale is not None
+    if read.shape is shapes.LIST and read.column_types[1].storage == codes.FLOAT64:
+        is_converted = read.kind.name not in ("probabilities", "counts")
+        handler.record.refuses_marked_lists = is_converted or read.label_indices is not None
     if isinstance(function, Aggregate):
         finalizer = Finalizer(function, plan.parameters, read.label_count)
         finalization = Finalization(kernel=finalizer.link_kernel())

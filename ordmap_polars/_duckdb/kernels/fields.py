@@ -5,6 +5,7 @@ import math
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import api
+from ordmap_polars._duckdb.kernels.chaining import append_mark
 from ordmap_polars._duckdb.kernels.records import ResultFormat
 from ordmap_polars._duckdb.kernels.rows import copy_long_labels
 from ordmap_polars._duckdb.kernels.vectors import get_child, get_size, get_writable_data
@@ -25,7 +26,7 @@ def write_list(values: Span[float], vector: int, data: int, row: int, error: int
     memory.memcpy(child_data + 8 * start, memory.get_address(values), 8 * len(values))
     extents = memory.view_int64(data, 2 * row + 2)
     extents[2 * row], extents[2 * row + 1] = start, len(values)
-    return True
+    return append_mark(child, error)
 
 
 @outlined_kernel

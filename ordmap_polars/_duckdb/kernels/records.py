@@ -6,7 +6,7 @@ from ordmap_polars._kernels.records import ColumnView, KernelArguments, KeyCache
 
 # What a kernel can ask of Python, through a call's `notify`.
 CREATE_THREAD_STATE, GROW_BUFFER, SPECIALIZE = range(3)
-REPORT_ROW, REPORT_MIXED_SCALES, REPORT_OVERFLOW = range(3, 6)
+REPORT_ROW, REPORT_MIXED_SCALES, REPORT_OVERFLOW, REPORT_CHAINED_OPTIONS = range(3, 7)
 
 
 @record
@@ -34,6 +34,7 @@ class ResultFormat(Record):
     fields: Span[ResultField]  #: the root first
     label_values: Span[UInt8]
     label_width: int
+    marks_lists: int  #: whether its lists are in the order of a known scale
     #: The text of result labels that do not fit a string's 16 bytes.
     long_labels: Span[UInt8]
 
@@ -66,6 +67,7 @@ class BoundCall(Record):
     truth_argument: int
     weights_argument: int
     option_argument: int
+    refuses_marked_lists: int
     result: ResultFormat
     finalization: int  #: for an aggregate, the address of a `Finalization`
 

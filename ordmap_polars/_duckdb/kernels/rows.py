@@ -3,6 +3,7 @@
 from ordmap_polars._compiler import intrinsics as memory
 from ordmap_polars._compiler.language import Span, kernel, outlined_kernel
 from ordmap_polars._duckdb.kernels import api, records
+from ordmap_polars._duckdb.kernels.chaining import append_mark, has_mark
 from ordmap_polars._duckdb.kernels.records import BoundCall, ResultFormat, ThreadState
 from ordmap_polars._duckdb.kernels.threads import notify_python, read_word, reserve_buffer
 from ordmap_polars._duckdb.kernels.vectors import (
@@ -37,6 +38,9 @@ def view_inputs(call: BoundCall, thread: ThreadState, vectors: Span[int]) -> boo
 def run_kernel(call: BoundCall, thread: ThreadState, start: int, stop: int) -> bool:
     """Return False after an error."""
     arguments, address = thread.kernel_arguments, memory.get_address(thread)
+    if call.refuses_marked_lists and has_mark(thread.columns[1]):
+        notify_python(call, records.REPORT_CHAINED_OPTIONS, address, thread.error)
+        return False
     arguments.start, arguments.stop = start, stop
     memory.call_address(call.kernel, memory.get_address(arguments), 0)
     if arguments.status != codes.VALID:
@@ -65,7 +69,8 @@ def run_list_kernel(
         if (capacity > 0 and not arguments.output) or not run_kernel(call, thread, start, stop):
             return False
         if arguments.output_count <= capacity:
-            return not api.duckdb_v2_vector_set_size(values, arguments.output_count, error)
+            is_resized = not api.duckdb_v2_vector_set_size(values, arguments.output_count, error)
+            return is_resized and (call.result.marks_lists == 0 or append_mark(values, error))
         capacity = arguments.output_count
     return False
 
