@@ -40,20 +40,24 @@ from ordmap_polars._duckdb.varying import VaryingCallHandler
 type _Binding = tuple[CallHandler, ColumnType | None]
 
 _lock = threading.Lock()
+#: DuckDB resolves a scalar call's types just before it binds the call, so one reading serves both.
+_resolved = threading.local()
 #: How often each handler was given to DuckDB. It is kept until DuckDB has released it as often.
 _bind_counts: Counter[CallHandler] = Counter()
 machine.keep_alive(_bind_counts)
 
 
 def resolve_types(callbacks: Callbacks, info: int, result: int, context: int) -> None:
-    label_type = _bind_call(info)[1] if _get_function(info).result.has_labels else None
+    _resolved.handler, label_type = _bind_call(info)
     with own_handle("logical_type", _create_result_handle(info, context, label_type)) as handle:
         call_api("scalar_function_resolve_types_set_return_type", result, handle)
 
 
 def bind_scalar(callbacks: Callbacks, info: int, result: int, context: int) -> None:
     callbacks.kernel_table[:1] = _link_scalar_callback()
-    _set_bind_data(callbacks, _bind_call(info)[0], "scalar_function_bind_set_bind_data", result)
+    # On DuckDB's own threads, Python forgets its locals after each callback.
+    handler = vars(_resolved).pop("handler", None) or _bind_call(info)[0]
+    _set_bind_data(callbacks, handler, "scalar_function_bind_set_bind_data", result)
 
 
 def bind_aggregate(callbacks: Callbacks, info: int, result: int, context: int) -> None:

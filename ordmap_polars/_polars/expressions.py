@@ -174,5 +174,5 @@ def _sum_groups(step: Step, columns: dict[str, pl.Expr]) -> pl.Expr:
         columns = {PACKED_NAME: PackStep(step.call, step.dtypes).apply(list(columns.values()))}
     # In a struct, binary values are not copied.
     rows = pl.struct(column.alias(name) for name, column in columns.items())
-    # Without an order to keep, a streaming group_by needs no in-memory fallback.
-    return GroupStep(step.call, step.dtypes).apply([rows.implode(maintain_order=False)])
+    # With maintain_order=False, a streaming `over` would copy a group's list to each of its rows.
+    return GroupStep(step.call, step.dtypes).apply([rows.implode()])

@@ -103,3 +103,10 @@ def test_metrics_of_filtered_rows_in_each_group(collect, label_count):
     rows, truth = pl.col("p").filter(is_kept), pl.col("y").filter(is_kept)
     metrics = om.Ordmap(rows).metrics(truth, range(label_count), kind="answers")
     assert collect(frame.group_by("g").agg(metrics).unnest().sort("g"))["mae"] == [1.5, None]
+
+
+def test_a_window_over_a_field_reads_each_row_once(collect, row_counts):
+    frame = pl.LazyFrame({"answer": [1, 2, 2] * 100, "g": 0})
+    median = om.Ordmap("answer").summarize([1, 2]).struct.field("median")
+    assert collect(frame.select(median.over("g")))["median"] == [2] * 300
+    assert row_counts == [300]
