@@ -35,7 +35,7 @@ def run_tables(_: str) -> None:
     publish(PAGE, "tables", (row for measure in tables.COMPARISONS for row in measure()))
     for measure in tables.OTHER_MEASUREMENTS:
         print(f"\n{measure.__name__}")
-        publish(PAGE, measure.__name__, measure())  # the page has no such table
+        publish(PAGE, measure.__name__, measure())  # only printed, if it has no marker
 
 
 def run_cliffs(_: str) -> None:

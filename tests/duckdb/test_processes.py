@@ -9,7 +9,6 @@ from support.processes import read_output, requires_linux, run_python, start_pyt
 SETUP = """
 import ordmap_polars as om, duckdb
 con = duckdb.connect()
-con.execute("SET enable_progress_bar = false").fetchall()
 def decide(connection=con):
     return connection.sql("SELECT ordmap_decide([0.4, 0.25, 0.35])").fetchall()[0][0]
 """

@@ -10,7 +10,8 @@ import pytest
 requires_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and /proc")
 
 PRELUDE = f"""
-import signal, sys
+import os, signal, sys
+__file__ = os.devnull  # without one, DuckDB prints a progress bar during a slow query
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
 sys.path.append({str(Path(__file__).parents[1])!r})
 def read_memory_mib(field="VmHWM"):
