@@ -233,7 +233,7 @@ def test_min_and_max_give_the_instructions_of_select():
     def list_instructions(target):
         module = linker._link_modules({"entry": run_computation}, {compute.symbol: target}, False)
         linker.machine.generate_object(module, 1)
-        [block] = module.get_function("entry").blocks
-        return sorted(instruction.opcode for instruction in block.instructions)
+        blocks = module.get_function("entry").blocks  # several, with bounds checks
+        return sorted(instruction.opcode for block in blocks for instruction in block.instructions)
 
     assert list_instructions(clamp_with_builtins) == list_instructions(clamp_with_select)
