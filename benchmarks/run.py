@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-import cliffs
 import portable
 import processes
+import scaling
 import summary
 import tables
 import tokens
@@ -38,9 +38,9 @@ def run_tables(_: str) -> None:
         publish(PAGE, measure.__name__, measure())  # only printed, if it has no marker
 
 
-def run_cliffs(_: str) -> None:
+def run_scaling(_: str) -> None:
     publish(PAGE, "tokens", tokens.measure_speedups())
-    publish(PAGE, "cliffs", (row for measure in cliffs.MEASUREMENTS for row in measure()))
+    publish(PAGE, "scaling", (row for measure in scaling.MEASUREMENTS for row in measure()))
     for measure in portable.MEASUREMENTS:
         publish(PAGE, measure.__name__, measure())
 
@@ -49,7 +49,7 @@ SECTIONS: dict[str, Callable[[str], None]] = {
     "polars": partial(run_engine, "Polars"),
     "duckdb": partial(run_engine, "DuckDB"),
     "tables": run_tables,
-    "cliffs": run_cliffs,
+    "scaling": run_scaling,
     "start-up": lambda _: publish(PAGE, "start-up", processes.measure_start_up()),
     "streaming": lambda _: publish(PAGE, "streaming", processes.measure_streaming()),
 }
