@@ -4,7 +4,7 @@ import re
 from functools import cache, partial
 from typing import Any
 
-from numba.core import compiler, cpu_options, errors
+from numba.core import compiler, errors
 from numba.core.codegen import JITCodeLibrary
 from numba.extending import typeof_impl
 
@@ -68,8 +68,6 @@ def _generate_ir(kernel: Kernel, check_bounds: bool) -> str:
     flags.error_model = "numpy"
     flags.boundscheck = check_bounds
     flags.forceinline = kernel.role == "inline"
-    if kernel.can_reassociate:
-        flags.fastmath = cpu_options.FastMathOptions({"reassoc", "nsz"})
 
     context, signature = get_target_context(), get_signature(kernel)
     library = _RecordingLibrary(context.codegen(), kernel.symbol)

@@ -39,7 +39,6 @@ class Kernel:
 
     function: Any
     role: Role
-    can_reassociate: bool = False
     should_unroll: bool = False
 
     @property
@@ -63,11 +62,6 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
 def outlined_kernel[F: Callable[..., Any]](function: F) -> F:
     """Declare a kernel that is never inlined, as it is large, rarely called or recursive."""
     return cast(F, Kernel(function, "outline"))
-
-
-def reassociating_kernel[F: Callable[..., Any]](function: F) -> F:
-    """Declare an inlined kernel whose sums may be reordered, which lets them use SIMD."""
-    return cast(F, Kernel(function, "inline", can_reassociate=True))
 
 
 def unrolled_kernel[F: Callable[..., Any]](function: F) -> F:

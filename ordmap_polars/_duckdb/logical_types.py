@@ -40,8 +40,6 @@ _DECIMAL_STORAGES = {4: codes.INT16, 9: codes.INT32, 18: codes.INT64, 38: codes.
 _ENUM_STORAGES = {2**8 - 1: codes.UINT8, 2**16 - 1: codes.UINT16, 2**32 - 1: codes.UINT32}
 
 NULL_TYPE = ColumnType("null", '"NULL"', codes.INT32)
-VARCHAR_TYPE = ColumnType("text", "VARCHAR", codes.STRING_POINTER)
-DOUBLE_TYPE = ColumnType("float", "DOUBLE", codes.FLOAT64)
 
 
 def get_type_id(handle: int) -> int:
@@ -88,14 +86,6 @@ def copy_child_type(handle: int, index: int) -> int:
     """Return an owned handle to an element, key, value or field type."""
     with own_handle("value", _copy_parameter(handle, index, String())) as value:
         return int(get_output("value_get_type", value))
-
-
-def create_interval_type(factory: int, label_type: int) -> int:
-    """Return an owned handle to STRUCT(lower, upper)."""
-    with own_handle("value", get_output("value_create_type", factory, label_type)) as value:
-        strings = [String.from_text(name) for name in ("lower", "upper")]
-        names, values = (String * 2)(*strings), (ctypes.c_void_p * 2)(value, value)
-        return int(get_output("factory_create_type_from_id", factory, STRUCT, names, values, 2))
 
 
 def _copy_parameter(handle: int, index: int, name: String) -> int:
